@@ -1,0 +1,1 @@
+mayfly_suite(actors mayfly_test_simulation)

@@ -1,0 +1,1 @@
+mayfly_suite(bench mayfly_bench)

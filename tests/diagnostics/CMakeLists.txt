@@ -1,0 +1,1 @@
+mayfly_suite(diagnostics mayfly_test_simulation)

@@ -1,0 +1,1 @@
+mayfly_suite(http mayfly_test_simulation mayfly_http)

@@ -1,0 +1,1 @@
+mayfly_suite(resp mayfly_resp)

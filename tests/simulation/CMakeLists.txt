@@ -1,0 +1,2 @@
+add_library(mayfly_test_simulation STATIC memory_client.cpp memory_folder.cpp simulation.cpp)
+target_link_libraries(mayfly_test_simulation PUBLIC mayfly_actors mayfly_test_support)

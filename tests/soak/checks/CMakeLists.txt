@@ -1,0 +1,1 @@
+mayfly_suite(soak-checks mayfly_soak_checks)

@@ -1,0 +1,1 @@
+mayfly_suite(core mayfly_test_support)

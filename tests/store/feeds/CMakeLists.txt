@@ -1,0 +1,1 @@
+mayfly_suite(feeds mayfly_test_support)

@@ -1,0 +1,1 @@
+mayfly_suite(hashes_and_sets mayfly_test_support)

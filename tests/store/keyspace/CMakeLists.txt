@@ -1,0 +1,1 @@
+mayfly_suite(keyspace mayfly_test_support)

@@ -1,0 +1,1 @@
+mayfly_suite(limits mayfly_test_support)

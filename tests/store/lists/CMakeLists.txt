@@ -1,0 +1,1 @@
+mayfly_suite(lists mayfly_test_support)

@@ -1,0 +1,1 @@
+mayfly_suite(memory mayfly_test_support)

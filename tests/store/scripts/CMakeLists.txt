@@ -1,0 +1,1 @@
+mayfly_suite(scripts mayfly_test_support)

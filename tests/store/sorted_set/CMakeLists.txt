@@ -1,0 +1,1 @@
+mayfly_suite(sorted_set mayfly_test_support)

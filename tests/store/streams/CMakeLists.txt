@@ -1,0 +1,1 @@
+mayfly_suite(streams mayfly_test_support)
