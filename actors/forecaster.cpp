@@ -28,11 +28,20 @@ Forecaster::Forecaster(Core& core)
       }) {}
 
 void Forecaster::refresh() {
-  SteadyTime resting_until = resting_until_;
-  if (core_.engine().clock().steady() < resting_until) return;
-  if (!resting_until_.compare_exchange_strong(resting_until, SteadyTime::max())) return;
+  if (core_.engine().clock().steady() < resting_until_.load()) return;
+  take_count();
+  resting_until_ = SteadyTime::max();
   progress_ = 0;
   core_.post([this] { begin(); });
+}
+
+const store::Deadlines* Forecaster::latest() {
+  if (resting_until_.load() != SteadyTime::max()) take_count();
+  return latest_ ? &*latest_ : nullptr;
+}
+
+void Forecaster::take_count() {
+  if (counted_) latest_ = std::exchange(counted_, std::nullopt);
 }
 
 void Forecaster::begin() {
@@ -55,7 +64,7 @@ void Forecaster::run_slice(store::Instant now) {
     const auto pause = spent * (has_busy_clients() ? thrift : quiet_thrift);
     return next_slice_.set(std::chrono::ceil<std::chrono::microseconds>(pause));
   }
-  latest_ = std::make_shared<const store::Deadlines>(census_->take());
+  counted_ = census_->take();
   census_.reset();
   resting_until_ = began_ + std::max<SteadyTime::duration>(shortest_period, work_ * thrift);
 }

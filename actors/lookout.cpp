@@ -89,19 +89,19 @@ void Lookout::take_answer() {
   survey_ = std::move(inquiry->survey);
   store::apportion(engine_.store().used_memory(), survey_.partitions);
   for (TailLog& log : tails_) {
-    const auto place = std::find(inquiry->tails.begin(), inquiry->tails.end(), log.tail);
+    const auto place = std::ranges::find(inquiry->tails, log.tail);
     if (place == inquiry->tails.end()) continue;
     auto& caught = inquiry->catches[static_cast<std::size_t>(place - inquiry->tails.begin())];
     log.seen += caught.sightings.size();
     log.skipped += caught.skipped;
-    std::move(caught.sightings.begin(), caught.sightings.end(), std::back_inserter(log.recent));
+    std::ranges::move(caught.sightings, std::back_inserter(log.recent));
     while (log.recent.size() > most_recent_events) log.recent.pop_front();
   }
 }
 
 const TailLog* Lookout::tail(const store::Tail::Filter& filter) {
-  auto log = std::find_if(tails_.begin(), tails_.end(),
-                          [&](const TailLog& other) { return other.tail->filter() == filter; });
+  auto log = std::ranges::find_if(
+      tails_, [&](const TailLog& other) { return other.tail->filter() == filter; });
   if (log == tails_.end()) {
     if (tails_.size() == most_tails) return nullptr;
     log = tails_.insert(log, {std::make_shared<store::Tail>(filter, engine_.core_count())});
@@ -129,8 +129,8 @@ Lookout::Prospect Lookout::prospect() {
 
   Prospect prospect{store::Forecast(now), now, now};
   for (Forecaster& forecaster : forecasters_) {
-    const auto deadlines = forecaster.latest();
     forecaster.refresh();
+    const store::Deadlines* deadlines = forecaster.latest();
     prospect.progress += forecaster.progress() / static_cast<double>(forecasters_.size());
     if (deadlines == nullptr || deadlines->first < watched_since_ - longest_stale) {
       prospect.forecast.reset();
