@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { eventually, needsNode20, url } from './scenario.js';
+import { eventually, url } from './scenario.js';
 
-for (const [name, options] of [['ioredis', {}], ['ioredis6', needsNode20]]) {
+// Version 5 speaks RESP2 and version 6 RESP3, and applications use both.
+for (const name of ['ioredis5', 'ioredis']) {
   const key = (suffix) => `${name}:${suffix}`;
 
   async function connect(t) {
@@ -12,7 +13,7 @@ for (const [name, options] of [['ioredis', {}], ['ioredis6', needsNode20]]) {
     return client;
   }
 
-  test(`${name}: a transaction runs unless a watched key changed`, options, async (t) => {
+  test(`${name}: a transaction runs unless a watched key changed`, async (t) => {
     const [client, rival] = [await connect(t), await connect(t)];
     const replies = await client.multi().incr(key('n')).hset(key('h'), { a: 'b' })
       .hgetall(key('h')).exec();
@@ -23,7 +24,7 @@ for (const [name, options] of [['ioredis', {}], ['ioredis6', needsNode20]]) {
     assert.equal(await client.multi().incr(key('n')).exec(), null);
   });
 
-  test(`${name}: a defined command runs its script`, options, async (t) => {
+  test(`${name}: a defined command runs its script`, async (t) => {
     const client = await connect(t);
     client.defineCommand('move2', {
       numberOfKeys: 2,
@@ -33,7 +34,7 @@ for (const [name, options] of [['ioredis', {}], ['ioredis6', needsNode20]]) {
     assert.deepEqual(await client.move2(key('from'), key('to'), 1), [-5, 5]);
   });
 
-  test(`${name}: a subscriber hears again after it reconnects`, options, async (t) => {
+  test(`${name}: a subscriber hears again after it reconnects`, async (t) => {
     const [client, subscriber] = [await connect(t), await connect(t)];
     const id = await subscriber.client('ID');
     const heard = [];

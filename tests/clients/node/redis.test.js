@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { eventually, needsNode20, url } from './scenario.js';
+import { eventually, url } from './scenario.js';
 
-for (const [name, options] of [['redis', {}], ['redis6', needsNode20]]) {
+// Version 5 speaks RESP2 and version 6 RESP3, and applications use both.
+for (const name of ['redis5', 'redis']) {
   const key = (suffix) => `${name}:${suffix}`;
 
   async function connect(t) {
@@ -13,7 +14,7 @@ for (const [name, options] of [['redis', {}], ['redis6', needsNode20]]) {
     return client.connect();
   }
 
-  test(`${name}: a transaction runs unless a watched key changed`, options, async (t) => {
+  test(`${name}: a transaction runs unless a watched key changed`, async (t) => {
     const [client, rival] = [await connect(t), await connect(t)];
     const replies = await client.multi().incr(key('n')).hSet(key('h'), 'a', 'b')
       .zAdd(key('z'), { score: 1.5, value: 'm' }).zScore(key('z'), 'm').exec();
@@ -26,7 +27,7 @@ for (const [name, options] of [['redis', {}], ['redis6', needsNode20]]) {
     assert.equal(await client.get(key('n')), '2');
   });
 
-  test(`${name}: scripts run by source and by digest`, options, async (t) => {
+  test(`${name}: scripts run by source and by digest`, async (t) => {
     const client = await connect(t);
     const source = "return {redis.call('incrby', KEYS[1], ARGV[1]), ARGV[1]}";
     const input = { keys: [key('sum')], arguments: ['4'] };
@@ -34,7 +35,7 @@ for (const [name, options] of [['redis', {}], ['redis6', needsNode20]]) {
     assert.deepEqual(await client.evalSha(await client.scriptLoad(source), input), [8, '4']);
   });
 
-  test(`${name}: a subscriber hears again after it reconnects`, options, async (t) => {
+  test(`${name}: a subscriber hears again after it reconnects`, async (t) => {
     const [client, subscriber] = [await connect(t), await connect(t)];
     const id = await subscriber.clientId();
     const heard = [];

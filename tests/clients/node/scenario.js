@@ -4,9 +4,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 export const address = { host: '127.0.0.1', port: Number(process.env.STORE_PORT) };
 export const url = `redis://${address.host}:${address.port}`;
 
-// Version 6 of both clients needs a later Node than Debian 12's.
-export const needsNode20 = { skip: parseInt(process.versions.node) < 20 && 'needs Node 20' };
-
 export async function eventually(condition) {
   const deadline = Date.now() + 20_000;
   while (!(await condition())) {
