@@ -1,5 +1,11 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(mayfly VERSION 0.1.0 LANGUAGES CXX)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Mayfly needs GCC 16, but ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+# There are no modules, and the search for them would preprocess every file twice.
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 # Inside another project, as with FetchContent, only mayfly::client is built.
 if(NOT PROJECT_IS_TOP_LEVEL)
@@ -17,7 +23,7 @@ set(MAYFLY_SANITIZE "" CACHE STRING "Sanitizers to build with, as in address,und
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
@@ -25,6 +31,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers)
+# Debian's Abseil includes <ciso646>, which answers with a #warning.
+add_compile_options(-Wno-cpp)
 if(MAYFLY_WERROR)
   add_compile_options(-Werror)
 endif()

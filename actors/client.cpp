@@ -33,10 +33,10 @@ std::size_t next_quota(std::size_t quota, std::size_t requests, std::size_t repl
 bool awaits_disk(const store::Batch& batch, const Round::Part& part) {
   const store::Persistence& persistence = batch.store().persistence;
   const auto requests = std::span(batch.requests).subspan(part.begin, part.end - part.begin);
-  return persistence.logged && std::any_of(requests.begin(), requests.end(),
-                                           [safe = persistence.safe.load()](auto& request) {
-                                             return request.depends_on > safe;
-                                           });
+  return persistence.logged &&
+         std::ranges::any_of(requests, [safe = persistence.safe.load()](auto& request) {
+           return request.depends_on > safe;
+         });
 }
 
 }  // namespace
@@ -280,7 +280,7 @@ void Client::carry_on() {
 }
 
 void Client::deliver(const store::Notice& notice) {
-  if (!closed_ && !notice.bytes.empty() && !(notice.kind == Kind::push && divert(notice.bytes))) {
+  if (!closed_ && !notice.bytes.empty() && (notice.kind != Kind::push || !divert(notice.bytes))) {
     const std::size_t start = output_.size();
     output_.append(notice.bytes);
     // A monitor's line stays a simple string.

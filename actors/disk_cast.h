@@ -29,9 +29,8 @@ caf::actor spawn_log_writer(caf::actor_system& system, Engine& engine, DiskCast&
                             Worker& worker, Worker& syncer);
 
 /// Writes what the partitions capture, and commits it once the log has moved on.
-/// `finished` gets an empty string or the cause of failure.
 /// Receives: SnapshotBegun, Captured, Rotated.
 caf::actor spawn_snapshot_writer(caf::actor_system& system, Engine& engine, DiskCast& disk,
-                                 Worker& worker, std::function<void(std::string)> finished);
+                                 Worker& worker, std::function<void(store::DiskOutcome)> finished);
 
 }  // namespace mayfly::actors

@@ -109,8 +109,8 @@ void Dispatcher::ran(Round& round) {
   for (const Round::Part& part : round.parts) part.client->finish(round.batch, part, &replies);
   post(round.ticket, depends_on, round.batch.merged_notices(replies));
 
-  const auto place = std::find_if(under_way_.begin(), under_way_.end(),
-                                  [&](const auto& other) { return other.get() == &round; });
+  const auto place =
+      std::ranges::find_if(under_way_, [&](const auto& other) { return other.get() == &round; });
   recycle(std::move(*place));
   under_way_.erase(place);
   engine_.finished.move_on(id_, under_way_.empty() ? no_ticket : under_way_.front()->ticket);

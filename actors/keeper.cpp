@@ -39,8 +39,8 @@ Keeper::Keeper(caf::actor_system& system, Engine& engine, store::Folder* folder)
   disk_->log_writer =
       spawn_log_writer(system, engine, *disk_, *workers_[log_role], *workers_[sync_role]);
   disk_->snapshot_writer = spawn_snapshot_writer(
-      system, engine, *disk_, *workers_[snapshot_role], [this](const std::string& failure) {
-        home().post([this, failure] { snapshots_->finished(failure); });
+      system, engine, *disk_, *workers_[snapshot_role], [this](const store::DiskOutcome& outcome) {
+        home().post([this, outcome] { snapshots_->finished(outcome); });
       });
   engine.disk = disk_.get();
 }

@@ -130,11 +130,12 @@ class LogWriter final : public OrderedActor<Changes> {
     commit();
     Rotated outcome;
     try {
-      if (persistence_.failure != 0) throw DiskError("the log cannot be written", EIO);
+      if (const int failure = persistence_.failure)
+        throw DiskError("the log cannot be written", failure);
       disk_.log->rotate(generation);
-      outcome.replaced_bytes = persistence_.log_bytes;
+      outcome.replaced_bytes = persistence_.log_bytes.load();
     } catch (const DiskError& error) {
-      outcome.failure = error.what();
+      outcome.replaced_bytes = std::unexpected(error);
       if (error.sync_failed) fail(error);
     }
     caf::anon_send(disk_.snapshot_writer, outcome);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <caf/allowed_unsafe_message_type.hpp>
+#include <expected>
 #include <functional>
 #include <memory>
 
@@ -71,9 +72,8 @@ struct Captured {
   bool last;
 };
 struct Rotated {
-  std::string failure;
   /// Of the logs that the snapshot will replace.
-  std::uint64_t replaced_bytes = 0;
+  std::expected<std::uint64_t, store::DiskError> replaced_bytes;
 };
 
 /// See OrderedActor.

@@ -9,7 +9,7 @@ namespace {
 class SnapshotWriter final : public PinnedActor {
  public:
   SnapshotWriter(caf::actor_config& config, Engine& engine, DiskCast& disk, Worker& worker,
-                 std::function<void(std::string)> finished)
+                 std::function<void(store::DiskOutcome)> finished)
       : PinnedActor(config, worker.loop()),
         engine_(engine),
         persistence_(engine.store().persistence),
@@ -19,7 +19,7 @@ class SnapshotWriter final : public PinnedActor {
   caf::behavior make_behavior() override {
     return {
         [this](const SnapshotBegun& begun) {
-          failure_.clear();
+          outcome_ = {};
           reports_missing_ = engine_.core_count() + (begun.rotates_log ? 1 : 0);
           replaced_bytes_ = persistence_.log_bytes;
           attempt(
@@ -31,8 +31,11 @@ class SnapshotWriter final : public PinnedActor {
           if (captured.last) count_report();
         },
         [this](const Rotated& rotated) {
-          if (failure_.empty()) failure_ = rotated.failure;
-          replaced_bytes_ = rotated.replaced_bytes;
+          if (rotated.replaced_bytes) {
+            replaced_bytes_ = *rotated.replaced_bytes;
+          } else if (outcome_) {
+            outcome_ = std::unexpected(rotated.replaced_bytes.error());
+          }
           count_report();
         },
     };
@@ -43,9 +46,9 @@ class SnapshotWriter final : public PinnedActor {
   template <class Step>
   void attempt(Step step) {
     try {
-      if (failure_.empty()) step();
+      if (outcome_) step();
     } catch (const store::DiskError& error) {
-      failure_ = error.what();
+      outcome_ = std::unexpected(error);
       file_.reset();
     }
   }
@@ -57,15 +60,15 @@ class SnapshotWriter final : public PinnedActor {
       persistence_.log_bytes -= replaced_bytes_;
     });
     file_.reset();
-    finished_(failure_);
+    finished_(outcome_);
   }
 
   Engine& engine_;
   store::Persistence& persistence_;
   DiskCast& disk_;
-  std::function<void(std::string)> finished_;
+  std::function<void(store::DiskOutcome)> finished_;
   std::optional<store::SnapshotFile> file_;
-  std::string failure_;
+  store::DiskOutcome outcome_;
   std::size_t reports_missing_ = 0;
   std::uint64_t replaced_bytes_ = 0;
 };
@@ -73,7 +76,7 @@ class SnapshotWriter final : public PinnedActor {
 }  // namespace
 
 caf::actor spawn_snapshot_writer(caf::actor_system& system, Engine& engine, DiskCast& disk,
-                                 Worker& worker, std::function<void(std::string)> finished) {
+                                 Worker& worker, std::function<void(store::DiskOutcome)> finished) {
   return system.spawn<SnapshotWriter>(engine, disk, worker, std::move(finished));
 }
 

@@ -43,12 +43,12 @@ bool Snapshots::is_due() const {
   const store::Persistence& persistence = store_.persistence;
   const SteadyTime now = engine_.clock().steady();
   if (running_ || (persistence.logged && persistence.failure != 0)) return false;
-  if (failed_ && now - last_attempt_ < pause_after_failure) return false;
+  if (!last_outcome_ && now - last_attempt_ < pause_after_failure) return false;
 
   if (!persistence.logged) {
     if (persistence.failure != 0) return true;
     const std::uint64_t changes = store_.change_count() - changes_saved_;
-    return std::any_of(rules_.begin(), rules_.end(), [&](const auto& rule) {
+    return std::ranges::any_of(rules_, [&](const auto& rule) {
       return changes >= std::max<std::uint64_t>(rule.changes, 1) &&
              now - last_success_ >= rule.period;
     });
@@ -64,8 +64,9 @@ bool Snapshots::is_due() const {
 /// With no log, snapshots are all that makes a write last.
 void Snapshots::gate_writes() {
   if (store_.persistence.logged) return;
-  const bool stop = failed_ && !rules_.empty() && store_.settings.failed_snapshot_stops_writes;
-  store_.persistence.failure = stop ? EIO : 0;
+  const bool stop =
+      !last_outcome_ && !rules_.empty() && store_.settings.failed_snapshot_stops_writes;
+  store_.persistence.failure = stop ? last_outcome_.error().error_number : 0;
 }
 
 void Snapshots::review() {
@@ -95,7 +96,7 @@ void Snapshots::begin_if_wanted(store::Workspace& workspace) {
   awaiting_this_ = std::exchange(awaiting_next_, {});
   last_attempt_ = engine_.clock().steady();
   if (workspace.occasion().ticket >= persistence.cut_off) {
-    return finished("a script was ended half done");
+    return finished(std::unexpected(store::DiskError("a script was ended half done", ECANCELED)));
   }
 
   changes_at_begin_ = store_.change_count();
@@ -109,20 +110,20 @@ void Snapshots::begin_if_wanted(store::Workspace& workspace) {
   caf::anon_send(disk_.snapshot_writer, begun);
 }
 
-void Snapshots::finished(std::string failure) {
-  hold([this, failure = std::move(failure)](store::Workspace& workspace) {
+void Snapshots::finished(store::DiskOutcome outcome) {
+  hold([this, outcome = std::move(outcome)](store::Workspace& workspace) {
     store::Persistence& persistence = store_.persistence;
     const SteadyTime now = engine_.clock().steady();
-    failed_ = !failure.empty();
-    persistence.last_save_succeeded = !failed_;
+    last_outcome_ = outcome;
+    persistence.last_save_succeeded = outcome.has_value();
     persistence.snapshot_running = running_ = false;
     gate_writes();
 
     resp::Buffer reply;
     resp::Writer out(reply, resp::Protocol::resp2);
-    if (failed_) {
-      spdlog::error("The snapshot failed: {}", failure);
-      out.error("ERR The snapshot failed: " + failure);
+    if (!outcome) {
+      spdlog::error("The snapshot failed: {}", outcome.error().what());
+      out.error(fmt::format("ERR The snapshot failed: {}", outcome.error().what()));
     } else {
       spdlog::info("Saved a snapshot of {} bytes in {} ms", persistence.snapshot_bytes.load(),
                    (now - last_attempt_) / 1ms);
@@ -135,7 +136,7 @@ void Snapshots::finished(std::string failure) {
     for (const store::ClientAddress saver : std::exchange(savers_, {})) {
       workspace.notices().send(store::Notice::Kind::last_reply, saver, reply.view());
     }
-    for (const auto& done : std::exchange(awaiting_this_, {})) done(!failed_);
+    for (const auto& done : std::exchange(awaiting_this_, {})) done(outcome.has_value());
     begin_if_wanted(workspace);
   });
 }

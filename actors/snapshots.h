@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "actors/engine.h"
+#include "store/disk/files.h"
 #include "store/shared/settings.h"
 
 namespace mayfly::actors {
@@ -19,8 +20,8 @@ class Snapshots {
 
   /// Looks again at the settings, and at whether a snapshot is wanted.
   void review();
-  /// The snapshot writer is done. `failure` is empty if it succeeded.
-  void finished(std::string failure);
+  /// The snapshot writer is done.
+  void finished(store::DiskOutcome outcome);
 
   /// Takes a snapshot of all that has happened so far, then tells whether that succeeded.
   void take(std::function<void(bool)> done);
@@ -45,7 +46,7 @@ class Snapshots {
   std::size_t log_growth_percent_;
 
   bool running_ = false;
-  bool failed_ = false;
+  store::DiskOutcome last_outcome_;
   SteadyTime last_attempt_;
   SteadyTime last_success_;
   std::uint64_t changes_at_begin_ = 0;

@@ -2,7 +2,16 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-install(TARGETS mayfly-server mayfly-cli mayfly-bench)
+set(programs mayfly-server mayfly-cli mayfly-bench)
+install(TARGETS ${programs} COMPONENT programs RUNTIME_DEPENDENCY_SET libraries)
+
+# Debian's C++ runtime is older than the compiler's, so the programs carry their own. Linking it
+# statically would put two in each process, since CAF and fmt load one too.
+set(runtime_folder ${CMAKE_INSTALL_LIBDIR}/mayfly)
+set_target_properties(${programs} PROPERTIES INSTALL_RPATH $ORIGIN/../${runtime_folder})
+install(RUNTIME_DEPENDENCY_SET libraries DESTINATION ${runtime_folder} COMPONENT programs
+        PRE_INCLUDE_REGEXES "^libstdc\\+\\+" "^libgcc_s" PRE_EXCLUDE_REGEXES .)
+
 install(TARGETS mayfly_client EXPORT mayfly-targets FILE_SET HEADERS)
 install(FILES cmake/debian/mayfly.service DESTINATION lib/systemd/system)
 # It lies outside the prefix, so only the package and those who ask for it get it.
@@ -27,7 +36,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcaf-dev (>= 0.17.6), libssl-dev, cmake (>= 3.25)")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcaf-dev (>= 0.17.6), libssl-dev")
 foreach(script postinst prerm)
   list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/cmake/debian/${script})
 endforeach()

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <asio/local/stream_protocol.hpp>
+#include <ranges>
 
 #include "net/binding.h"
 #include "net/connection.h"
@@ -59,8 +60,8 @@ Entrances::Entrances(actors::Engine& engine, const Listener::Welcome& gateway)
         "there is nothing to listen on: set port, tls-port, caf-port or unixsocket");
   }
 
-  std::vector<std::string> hosts;
-  for (const std::string& word : addresses_) hosts.push_back(store::BindAddress(word).host);
+  const auto host_of = [](const std::string& word) { return store::BindAddress(word).host; };
+  const auto hosts = addresses_ | std::views::transform(host_of) | std::ranges::to<std::vector>();
   std::vector<std::string> places;
   const auto mention = [&](std::string_view kind, std::uint16_t port) {
     if (port != 0) places.push_back(fmt::format("{} {} {}", fmt::join(hosts, " and "), kind, port));

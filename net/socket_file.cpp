@@ -44,8 +44,8 @@ SocketFile::SocketFile(std::string path)
 }
 
 SocketFile::~SocketFile() {
-  struct stat own {};
-  struct stat present {};
+  struct stat own{};
+  struct stat present{};
   if (fstat(pin_, &own) == 0 && lstat(path_.c_str(), &present) == 0 &&
       own.st_dev == present.st_dev && own.st_ino == present.st_ino) {
     unlink(path_.c_str());

@@ -21,19 +21,6 @@ std::int64_t length_in(std::string_view line) {
   return length;
 }
 
-std::optional<Reply> read_nested(std::string_view& input, int depth) {
-  if (depth > deepest_reply) throw ProtocolError("reply is nested too deeply");
-  const auto token = read_token(input);
-  if (!token) return std::nullopt;
-  Reply reply{token->type, std::string(token->text), token->number, {}};
-  for (std::int64_t left = token->children(); left > 0; --left) {
-    auto element = read_nested(input, depth + 1);
-    if (!element) return std::nullopt;
-    reply.elements.push_back(std::move(*element));
-  }
-  return reply;
-}
-
 }  // namespace
 
 std::optional<Token> read_token(std::string_view& input) {
@@ -92,8 +79,12 @@ std::optional<std::string_view> skip_reply(std::string_view& input) {
 
 std::optional<Reply> read_reply(std::string_view& input) {
   std::string_view rest = input;
-  auto reply = read_nested(rest, 0);
-  if (reply) input = rest;
+  const auto fill = [](Reply& node, const Token& token) {
+    node = {token.type, std::string(token.text), token.number};
+  };
+  Reply reply;
+  if (!read_tree(reply, rest, fill)) return std::nullopt;
+  input = rest;
   return reply;
 }
 

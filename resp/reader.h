@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
@@ -65,5 +66,22 @@ std::optional<Token> read_token(std::string_view& input);
 /// The bytes of one whole reply, without decoding it.
 std::optional<std::string_view> skip_reply(std::string_view& input);
 std::optional<Reply> read_reply(std::string_view& input);
+
+/// Reads one reply into any tree with `elements`, calling `fill(Tree&, const Token&)` for each
+/// node. Returns false if more bytes are needed, with some of `input` taken.
+template <class Tree, class Fill>
+bool read_tree(Tree& tree, std::string_view& input, const Fill& fill, int depth = 0) {
+  constexpr std::size_t shortest_reply = 3;
+  if (depth > deepest_reply) throw ProtocolError("reply is nested too deeply");
+  const auto token = read_token(input);
+  if (!token) return false;
+  fill(tree, *token);
+  auto left = static_cast<std::size_t>(token->children());
+  tree.elements.reserve(std::min(left, input.size() / shortest_reply));
+  for (; left > 0; --left) {
+    if (!read_tree(tree.elements.emplace_back(), input, fill, depth + 1)) return false;
+  }
+  return true;
+}
 
 }  // namespace mayfly::resp

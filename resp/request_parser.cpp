@@ -22,7 +22,7 @@ constexpr const char* bad_length = "invalid bulk length";
   const std::string_view rest = std::string_view(at + 1, end).substr(0, longest_header);
   const std::size_t line_end = rest.find("\r\n");
   if (line_end == std::string_view::npos) {
-    if (rest.size() == longest_header || rest.find('\n') != std::string_view::npos) {
+    if (rest.size() == longest_header || rest.contains('\n')) {
       refuse(complaint);
     }
     return nullptr;
@@ -77,7 +77,7 @@ bool is_http(std::span<const std::string_view> words) {
   if (is("post") || is("host:")) return true;
   return words.size() == 3 && words[2].starts_with("HTTP/") &&
          (words[1].starts_with('/') || words[1] == "*" || is("connect") ||
-          words[1].find("://") != std::string_view::npos);
+          words[1].contains("://"));
 }
 
 }  // namespace

@@ -85,9 +85,7 @@ static_assert(described_in_order());
 
 constexpr std::string_view all_classes = "g$lshzxetd";
 
-bool contains(std::string_view letters, char letter) {
-  return letters.find(letter) != std::string_view::npos;
-}
+bool contains(std::string_view letters, char letter) { return letters.contains(letter); }
 
 EventSet events_of(std::string_view classes) {
   EventSet events;
@@ -142,7 +140,7 @@ std::optional<NotifyFlags> NotifyFlags::parse(std::string_view letters) {
   constexpr std::string_view known = "g$lshzxetdnKEmA";
   if (letters.find_first_not_of(known) != std::string_view::npos) return std::nullopt;
   const auto given = [letters](char letter) { return contains(letters, letter); };
-  const bool all = given('A') || std::all_of(all_classes.begin(), all_classes.end(), given);
+  const bool all = given('A') || std::ranges::all_of(all_classes, given);
 
   NotifyFlags flags{all ? "A" : "", given('K'), given('E'), events_of(letters)};
   if (all) flags.events.add(EventSet::changes());

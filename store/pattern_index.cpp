@@ -29,7 +29,7 @@ std::size_t PatternTrie::extend(std::size_t from, std::string_view path, EventSe
   std::size_t node = from;
   nodes_[node].events.add(events);
   while (!path.empty()) {
-    if (nodes_[node].first_bytes.find(path[0]) == std::string::npos) {
+    if (!nodes_[node].first_bytes.contains(path[0])) {
       nodes_[node].first_bytes += path[0];
       nodes_[node].children.push_back(nodes_.size());
       nodes_.emplace_back().label = path;
@@ -38,8 +38,8 @@ std::size_t PatternTrie::extend(std::size_t from, std::string_view path, EventSe
     const std::size_t branch = nodes_[parent].first_bytes.find(path[0]);
     node = nodes_[parent].children[branch];
     const std::string& label = nodes_[node].label;
-    const auto shared = static_cast<std::size_t>(
-        std::mismatch(label.begin(), label.end(), path.begin(), path.end()).first - label.begin());
+    const auto shared =
+        static_cast<std::size_t>(std::ranges::mismatch(label, path).in1 - label.begin());
     if (shared < label.size()) node = split(node, shared);
     nodes_[parent].children[branch] = node;
     nodes_[node].events.add(events);

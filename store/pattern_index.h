@@ -50,7 +50,7 @@ class PatternTrie {
       if (next == end) return;
       // Few children is the rule, where a loop beats a call to memchr.
       const std::string& firsts = nodes_[node].first_bytes;
-      const auto child = std::find(firsts.begin(), firsts.end(), *next);
+      const auto child = std::ranges::find(firsts, *next);
       if (child == firsts.end()) return;
       node = nodes_[node].children[static_cast<std::size_t>(child - firsts.begin())];
       const std::string& label = nodes_[node].label;
@@ -91,7 +91,7 @@ class PatternIndex {
       if (bin >= bins_.size()) return;
       for (const Filed& filed : bins_[bin]) {
         if (event && !filed.events.has(*event)) continue;
-        if (text.find(filed.literal) == std::string_view::npos) continue;
+        if (!text.contains(filed.literal)) continue;
         if (glob_matches(filed.pattern, text)) visit(*filed.item);
       }
     });

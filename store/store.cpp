@@ -61,7 +61,7 @@ std::size_t Store::committed_memory() const {
 
 std::size_t Store::spare_memory() const { return sum_of(&Ledger::spare_bytes); }
 
-std::size_t Store::sum_of(std::atomic<std::int64_t> Ledger::*account) const {
+std::size_t Store::sum_of(std::atomic<std::int64_t> Ledger::* account) const {
   std::int64_t bytes = 0;
   for (const Ledger& ledger : ledgers_) bytes += (ledger.*account).load(std::memory_order_relaxed);
   return static_cast<std::size_t>(std::max<std::int64_t>(bytes, 0));

@@ -81,7 +81,7 @@ class Store {
     std::atomic<std::int64_t> spare_bytes = 0;
   };
 
-  std::size_t sum_of(std::atomic<std::int64_t> Ledger::*account) const;
+  std::size_t sum_of(std::atomic<std::int64_t> Ledger::* account) const;
   CoreId partition_by_tag(std::string_view key, std::uint64_t hash) const;
 
   std::vector<Shard> shards_;

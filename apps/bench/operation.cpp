@@ -121,9 +121,8 @@ void Operation::append(std::string_view text, std::string& out, Places places) {
 }
 
 Placeholder& Operation::placeholder(std::string_view name, std::uint64_t range) {
-  const auto known = std::find_if(placeholders.begin(), placeholders.end(), [&](const auto& other) {
-    return other.name == name && other.range == range;
-  });
+  const auto known = std::ranges::find_if(
+      placeholders, [&](const auto& other) { return other.name == name && other.range == range; });
   if (known != placeholders.end()) return *known;
   Placeholder added{.name = std::string(name), .range = range};
   if (name == "n") added.order = Placeholder::Order::counting;

@@ -113,7 +113,7 @@ Figures load_batches(const CafLoad& load, Make make, Check check) {
     for (std::uint64_t& key : drawn) batch.calls.push_back(make(key = keys.draw()));
     self->request(client.store(), caf::infinite, std::move(batch))
         .then([drawn = std::move(drawn), done, check](const typename Batch<Call>::Result& results) {
-          done(std::equal(results.begin(), results.end(), drawn.begin(), drawn.end(), check));
+          done(std::ranges::equal(results, drawn, check));
         });
   });
 }
@@ -184,8 +184,8 @@ Figures load_commands(const CafLoad& load, const Operation& operation, std::uint
     }
     self->request(client.store(), caf::infinite, std::move(batch))
         .then([done](const Results<Reply>& results) {
-          done(std::all_of(results.begin(), results.end(),
-                           [](const auto& reply) { return static_cast<bool>(reply); }));
+          done(std::ranges::all_of(results,
+                                   [](const auto& reply) { return static_cast<bool>(reply); }));
         });
   });
 }

@@ -1,11 +1,11 @@
 #include "job.h"
 
 #include <absl/strings/match.h>
-#include <absl/strings/strip.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <caf/actor_system_config.hpp>
 #include <iostream>
 
@@ -22,12 +22,27 @@ bool is(const std::vector<std::string>& words, const char* name) {
 }
 
 bool holds_error(const Reply& reply) {
-  return reply.kind == Reply::Kind::error ||
-         std::any_of(reply.elements.begin(), reply.elements.end(), holds_error);
+  return reply.kind == Reply::Kind::error || std::ranges::any_of(reply.elements, holds_error);
 }
 
 bool reads_script(const Job& job) {
   return job.kind == Job::Kind::commands && job.words.empty() && isatty(STDIN_FILENO) == 0;
+}
+
+/// As much as a server takes by default.
+constexpr std::size_t longest_line = std::size_t{1} << 30;
+
+/// Of a line that is too long it keeps only enough to show that.
+bool read_line(std::string& line) {
+  std::array<char, std::size_t{1} << 16> piece;
+  line.clear();
+  do {
+    std::cin.clear();
+    std::cin.getline(piece.data(), piece.size());
+    const auto size = static_cast<std::size_t>(std::cin.gcount()) - (std::cin.good() ? 1 : 0);
+    if (line.size() <= longest_line) line.append(piece.data(), size);
+  } while (std::cin.rdstate() == std::ios::failbit);
+  return std::cin.good() || !line.empty();
 }
 
 class Console {
@@ -70,8 +85,7 @@ class Console {
       return refuse(
           "ERR SUBSCRIBE and RESET do not work here; for messages, run `mayfly-cli listen`");
     }
-    if (job_.kind == Job::Kind::tail &&
-        (text == "ERR no such key" || absl::StrContains(text, "MKSTREAM"))) {
+    if (job_.kind == Job::Kind::tail && (text == "ERR no such key" || text.contains("MKSTREAM"))) {
       return refuse(fmt::format("ERR no feed or stream is named '{}'; FEED.LIST shows the feeds",
                                 job_.subject));
     }
@@ -101,11 +115,13 @@ class Console {
 
   /// Nothing if the line asks to leave.
   std::optional<Exit> run_line(std::string line, std::string_view place) {
-    std::vector<std::string_view> views;
-    if (!resp::split_words(line, views)) {
+    const auto skip = [&](std::string_view fault) {
       if (multi_ == Multi::open) multi_ = Multi::spoiled;
-      return refuse(fmt::format("ERR unbalanced quotes{}", place));
-    }
+      return refuse(fmt::format("ERR {}{}", fault, place));
+    };
+    if (line.size() > longest_line) return skip("more than 1 GiB");
+    std::vector<std::string_view> views;
+    if (!resp::split_words(line, views)) return skip("unbalanced quotes");
     const std::vector<std::string> words(views.begin(), views.end());
     if (words.empty()) return Exit::success;
     if (is(words, "quit") || is(words, "exit")) return std::nullopt;
@@ -113,14 +129,14 @@ class Console {
   }
 
   Exit run_input() {
-    constexpr const char* byte_order_mark = "\xef\xbb\xbf";
+    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     // In step with stdio, std::cin takes a lock for each byte.
     std::ios::sync_with_stdio(false);
     Exit worst = Exit::success;
     std::string line;
-    for (std::uint64_t number = 1; std::getline(std::cin, line); ++number) {
-      if (number == 1) line = std::string(absl::StripPrefix(line, byte_order_mark));
-      const auto outcome = run_line(line, fmt::format(" in line {}", number));
+    for (std::uint64_t number = 1; read_line(line); ++number) {
+      if (number == 1 && line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
+      const auto outcome = run_line(std::exchange(line, {}), fmt::format(" in line {}", number));
       if (!outcome) break;
       if (outcome == Exit::unreachable) return *outcome;
       worst = std::max(worst, *outcome);
@@ -191,7 +207,7 @@ Exit run(const Job& job) {
   if (client) return Console(job, *client).run();
   const Exit exit = Console::report(client.error(), Printer(job.format));
   const std::string cause = text_of(client.error());
-  if (cause.starts_with("cannot reach") && cause.find("certificate") == std::string::npos) {
+  if (cause.starts_with("cannot reach") && !cause.contains("certificate")) {
     fmt::print(stderr, "mayfly-cli: the port must be the server's --caf-port\n");
   }
   if (cause.starts_with("NOAUTH")) {

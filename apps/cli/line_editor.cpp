@@ -24,7 +24,7 @@ std::vector<std::string> candidates(const std::string& before, const std::string
   for (const std::string& command : known_commands) {
     if (!absl::StartsWithIgnoreCase(command, parent + typed)) continue;
     const std::string word = command.substr(parent.size());
-    if (!absl::StrContains(word, '|')) words.push_back(lower ? word : absl::AsciiStrToUpper(word));
+    if (!word.contains('|')) words.push_back(lower ? word : absl::AsciiStrToUpper(word));
   }
   return words;
 }
@@ -44,7 +44,7 @@ char** complete(const char* typed, int start, int) {
 
 bool may_hold_password(const std::string& line) {
   const std::string lower = absl::AsciiStrToLower(line);
-  return absl::StrContains(lower, "auth ") || absl::StrContains(lower, "requirepass ");
+  return lower.contains("auth ") || lower.contains("requirepass ");
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ void add_access(CLI::App& app, client::Options& server) {
     return server.tls ? *server.tls : server.tls.emplace();
   };
   app.add_flag_callback("--tls", tls, "Use TLS, as each of the next four also does");
-  const auto add = [&](const char* flag, std::string client::Tls::*member, const char* help) {
+  const auto add = [&](const char* flag, std::string client::Tls::* member, const char* help) {
     app.add_option_function<std::string>(
         flag, [tls, member](const std::string& value) { tls().*member = value; }, help);
   };

@@ -54,7 +54,7 @@ void Service::go_into_background() {
 
 void Service::write_pid() {
   if (pidfile_.empty()) return;
-  if (std::ofstream(pidfile_) << getpid() << std::endl) {
+  if (std::ofstream(pidfile_) << getpid() << '\n' << std::flush) {
     // A pidfile of /dev/null is not the server's to remove.
     pid_written_ = std::filesystem::is_regular_file(pidfile_);
     return;

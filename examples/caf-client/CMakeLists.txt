@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(caf-client LANGUAGES CXX)
 
 set(MAYFLY_GIT_URL "" CACHE STRING "Build Mayfly's client from here instead of finding it installed")

@@ -4,7 +4,7 @@
 
 #include <caf/all.hpp>
 #include <charconv>
-#include <iostream>
+#include <print>
 
 using namespace mayfly::client;
 using namespace std::chrono_literals;
@@ -18,7 +18,7 @@ caf::behavior await_expiry(caf::event_based_actor* self, Store store) {
   });
   return {
       [=](const Event& event) {
-        std::cout << event.name << ' ' << event.key << '\n';
+        std::println("{} {}", event.name, event.key);
         self->quit();
       },
       [=](const Missed&) { self->quit(make_error(Errc::connection_lost, "missed the event")); },
@@ -51,7 +51,7 @@ caf::error run(caf::actor_system& system, const Options& options) {
 int main(int argc, char** argv) {
   Options options;
   if (argc != 3 || !read_port(argv[2], options.port)) {
-    std::cerr << "usage: caf-client HOST PORT\n";
+    std::println(stderr, "usage: caf-client HOST PORT");
     return 2;
   }
   options.host = argv[1];
@@ -60,6 +60,6 @@ int main(int argc, char** argv) {
   configure(config);
   caf::actor_system system(config);
   const caf::error error = run(system, options);
-  if (error) std::cerr << "caf-client: " << text_of(error) << '\n';
+  if (error) std::println(stderr, "caf-client: {}", text_of(error));
   return error ? 1 : 0;
 }

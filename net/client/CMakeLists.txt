@@ -14,7 +14,7 @@ target_sources(mayfly_client PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${h
 target_include_directories(mayfly_client PRIVATE ${PROJECT_SOURCE_DIR})
 # Gives that part a namespace of its own, since the programs here link resp/ too.
 target_compile_definitions(mayfly_client PRIVATE resp=client_resp)
-target_compile_features(mayfly_client PUBLIC cxx_std_20)
+target_compile_features(mayfly_client PUBLIC cxx_std_23)
 target_link_libraries(mayfly_client
   PUBLIC mayfly::caf
   PRIVATE OpenSSL::SSL $<BUILD_INTERFACE:fmt::fmt-header-only> $<BUILD_INTERFACE:FastFloat::fast_float>)

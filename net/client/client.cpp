@@ -27,7 +27,7 @@ void configure(caf::actor_system_config& config) {
 }
 
 caf::expected<Client> Client::connect(caf::actor_system& system, Options options) {
-  if (system.config().error_renderers.count(error_category) == 0) {
+  if (!system.config().error_renderers.contains(error_category)) {
     return make_error(Errc::not_configured,
                       "call mayfly::client::configure before making the actor system");
   }

@@ -36,23 +36,12 @@ Reply::Kind kind_of(Type type) {
   }
 }
 
-/// Returns false if the reply is incomplete.
-bool read_into(Reply& reply, std::string_view& replies, int depth) {
+void fill(Reply& reply, const resp::Token& token) {
   constexpr std::string_view verbatim_format = "txt:";
-  constexpr std::size_t shortest_reply = 3;
-  if (depth > resp::deepest_reply) throw resp::ProtocolError("reply nested too deeply");
-  const auto token = resp::read_token(replies);
-  if (!token) return false;
-  const auto children = static_cast<std::size_t>(token->children());
-  if (children > replies.size() / shortest_reply) return false;
-
-  reply.kind = kind_of(token->type);
-  reply.text = token->text;
-  if (token->type == Type::verbatim) reply.text.erase(0, verbatim_format.size());
-  reply.number = children == 0 ? token->number : 0;
-  reply.elements.resize(children);
-  return std::all_of(reply.elements.begin(), reply.elements.end(),
-                     [&](Reply& element) { return read_into(element, replies, depth + 1); });
+  reply.kind = kind_of(token.type);
+  reply.text = token.text;
+  if (token.type == Type::verbatim) reply.text.erase(0, verbatim_format.size());
+  reply.number = token.children() == 0 ? token.number : 0;
 }
 
 caf::expected<Reply> outcome_of(Reply reply) {
@@ -136,7 +125,7 @@ template caf::expected<Lifetime> unpack_one(std::string_view&);
 template <>
 caf::expected<Reply> unpack_one(std::string_view& replies) {
   Reply reply;
-  if (!read_into(reply, replies, 0)) return unanswered();
+  if (!resp::read_tree(reply, replies, fill)) return unanswered();
   return outcome_of(std::move(reply));
 }
 

@@ -19,9 +19,8 @@ bool is(const Command& command, std::string_view name) {
 }  // namespace
 
 void SessionMemory::confirm(std::uint64_t call, std::string_view replies) {
-  const auto [begin, end] =
-      std::equal_range(switches_.begin(), switches_.end(), Switch{call},
-                       [](const Switch& a, const Switch& b) { return a.call < b.call; });
+  const auto [begin, end] = std::ranges::equal_range(
+      switches_, Switch{call}, [](const Switch& a, const Switch& b) { return a.call < b.call; });
   std::size_t skipped = 0;
   for (auto sent = begin; sent != end; ++sent) {
     while (skipped < sent->command && resp::skip_reply(replies)) ++skipped;

@@ -191,8 +191,8 @@ class StoreActor final : public Link {
   }
 
   bool is_subscriber(const caf::actor& actor) const {
-    return std::any_of(live_.begin(), live_.end(),
-                       [&](const auto& entry) { return entry.second.subscriber == actor; });
+    return std::ranges::any_of(live_,
+                               [&](const auto& entry) { return entry.second.subscriber == actor; });
   }
 
   int database() const override { return memory_.database(); }

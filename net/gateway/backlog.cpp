@@ -16,9 +16,8 @@ std::optional<std::string> Backlog::close(std::uint64_t id) {
 }
 
 bool Backlog::listens_to(std::string_view channel_pattern) const {
-  return std::any_of(lines_.begin(), lines_.end(), [&](const auto& entry) {
-    return entry.second.channel_pattern == channel_pattern;
-  });
+  return std::ranges::any_of(
+      lines_, [&](const auto& entry) { return entry.second.channel_pattern == channel_pattern; });
 }
 
 void Backlog::grant(std::uint64_t id, std::uint32_t deliveries) {

@@ -105,9 +105,8 @@ class Gateway::Port {
 
   bool has_unsent() {
     const auto handles = broker_.connections();
-    return std::any_of(handles.begin(), handles.end(), [this](auto handle) {
-      return find_connection(broker_, handle)->has_unsent();
-    });
+    return std::ranges::any_of(
+        handles, [this](auto handle) { return find_connection(broker_, handle)->has_unsent(); });
   }
 
   const store::Settings& settings_;

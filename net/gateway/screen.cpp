@@ -100,7 +100,7 @@ bool Screen::is_mayfly_message(const std::vector<char>& payload) const {
     return false;
   }
   const std::string_view name = std::string_view(types).substr(first_type.size());
-  return name.starts_with(wire::type_prefix) && name.find('+') == std::string_view::npos;
+  return name.starts_with(wire::type_prefix) && !name.contains('+');
 }
 
 template <class... Parts>

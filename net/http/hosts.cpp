@@ -30,8 +30,8 @@ Hosts::Hosts(std::span<const std::string> patterns, std::span<const std::string>
     : patterns_{"*.localhost", "*.local", "*.internal", "*.home.arpa", own_name()} {
   patterns_.insert(patterns_.end(), patterns.begin(), patterns.end());
   // `bind *` names addresses, and is no pattern.
-  std::copy_if(bound_addresses.begin(), bound_addresses.end(), std::back_inserter(patterns_),
-               [](const std::string& address) { return address.find('*') == std::string::npos; });
+  std::ranges::copy_if(bound_addresses, std::back_inserter(patterns_),
+                       [](const std::string& address) { return !address.contains('*'); });
   for (std::string& pattern : patterns_) absl::AsciiStrToLower(&pattern);
 }
 
@@ -47,10 +47,9 @@ bool Hosts::allow(std::string_view host) const {
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") != std::string::npos) {
     return false;
   }
-  if (name.find('.') == std::string::npos || is_address(AF_INET, name)) return true;
-  return std::any_of(patterns_.begin(), patterns_.end(), [&](const std::string& pattern) {
-    return store::glob_matches(pattern, name);
-  });
+  if (!name.contains('.') || is_address(AF_INET, name)) return true;
+  return std::ranges::any_of(
+      patterns_, [&](const std::string& pattern) { return store::glob_matches(pattern, name); });
 }
 
 }  // namespace mayfly::net::http

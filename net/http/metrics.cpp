@@ -141,7 +141,7 @@ void describe_disk(Sheet& sheet, const store::Store& store) {
 
 void describe_partitions(Sheet& sheet, const actors::Survey& survey) {
   using store::PartitionFacts;
-  const auto gauge = [&](const char* name, const char* help, std::size_t PartitionFacts::*fact) {
+  const auto gauge = [&](const char* name, const char* help, std::size_t PartitionFacts::* fact) {
     sheet.gauge(name, help);
     for (std::size_t i = 0; i < survey.partitions.size(); ++i) {
       sheet.add(survey.partitions[i].*fact, {{"partition", std::to_string(i)}});

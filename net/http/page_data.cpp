@@ -67,8 +67,8 @@ json describe_partitions(const actors::Survey& survey) {
 
 json describe_feeds(std::vector<store::FeedFacts> feeds) {
   constexpr std::size_t most_shown = 20;
-  std::stable_sort(feeds.begin(), feeds.end(),
-                   [](const auto& a, const auto& b) { return a.backlog > b.backlog; });
+  std::ranges::stable_sort(feeds,
+                           [](const auto& a, const auto& b) { return a.backlog > b.backlog; });
   json::array_t largest;
   for (const store::FeedFacts& feed : std::span(feeds).first(std::min(most_shown, feeds.size()))) {
     largest.push_back({{"name", describe_name(feed.key, feed.key_size)},

@@ -188,7 +188,7 @@ class Port::Insides {
       const auto earlier = [](const auto& a, const auto& b) {
         return a.lock()->deadline() < b.lock()->deadline();
       };
-      std::min_element(visits_.begin(), visits_.end(), earlier)->lock()->close();
+      std::ranges::min_element(visits_, earlier)->lock()->close();
     }
     const auto visit = std::make_shared<Visit>(std::move(socket), [this](const Question& question) {
       if (!tidying_) tidy_later();

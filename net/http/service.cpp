@@ -14,7 +14,7 @@ namespace {
 std::string address_of_page(const std::string& bound, std::uint16_t port, bool has_tls) {
   std::string host = store::BindAddress(bound).host;
   if (host == "0.0.0.0" || host == "::") host = "localhost";
-  if (host.find(':') != std::string::npos) host = "[" + host + "]";
+  if (host.contains(':')) host = "[" + host + "]";
   return fmt::format("{}://{}:{}/", has_tls ? "https" : "http", host, port);
 }
 

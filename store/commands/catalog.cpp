@@ -13,7 +13,7 @@ namespace {
 /// The entry of the command, or of its parent.
 template <class Entries>
 auto& entry_for(Entries& entries, const Command& command) {
-  return *std::find_if(entries.begin(), entries.end(), [&](const CatalogEntry& entry) {
+  return *std::ranges::find_if(entries, [&](const CatalogEntry& entry) {
     return entry.command->name == parent_name(command);
   });
 }
@@ -30,8 +30,8 @@ void help(Call& call) {
 }
 
 void sort_by_name(std::vector<CatalogEntry>& entries) {
-  std::sort(entries.begin(), entries.end(),
-            [](const auto& a, const auto& b) { return a.command->name < b.command->name; });
+  std::ranges::sort(entries,
+                    [](const auto& a, const auto& b) { return a.command->name < b.command->name; });
 }
 
 struct Catalog {
@@ -83,7 +83,7 @@ std::string_view parent_name(const Command& command) {
 std::string typed_name(const Command& command) {
   std::string name(command.name);
   absl::AsciiStrToUpper(&name);
-  std::replace(name.begin(), name.end(), '|', ' ');
+  std::ranges::replace(name, '|', ' ');
   return name;
 }
 

@@ -36,11 +36,11 @@ std::string describe(const ClientFacts& client) {
 using Test = std::function<bool(const ClientFacts&)>;
 
 template <class Field, class Value>
-Test equals(Field ClientFacts::*field, Value value) {
+Test equals(Field ClientFacts::* field, Value value) {
   return [=](const ClientFacts& client) { return client.*field == value; };
 }
 
-Test at_least_seconds(std::chrono::seconds ClientFacts::*field, std::string_view text,
+Test at_least_seconds(std::chrono::seconds ClientFacts::* field, std::string_view text,
                       std::string_view name) {
   const auto least =
       to_integer(text, fmt::format("ERR {} is not an integer or out of range", name));

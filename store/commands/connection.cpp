@@ -58,7 +58,7 @@ void auth(Call& call) {
 /// Keeps a name from forging fields in CLIENT LIST, or from making it huge.
 std::string_view to_label(std::string_view text, std::string_view what) {
   constexpr std::size_t longest = 4096;
-  if (std::any_of(text.begin(), text.end(), [](char c) { return c < '!' || c > '~'; })) {
+  if (std::ranges::any_of(text, [](char c) { return c < '!' || c > '~'; })) {
     refuse(fmt::format("ERR {} cannot contain spaces, newlines or special characters.", what));
   }
   if (text.size() > longest) refuse(fmt::format("ERR {} cannot exceed {} bytes.", what, longest));

@@ -123,7 +123,7 @@ void latency_histogram(Call& call) {
       return is_word(word, name) || is_word(word, parent_name(*figures.command));
     };
     if (figures.time.count() == 0) continue;
-    if (!names.empty() && std::none_of(names.begin(), names.end(), covers)) continue;
+    if (!names.empty() && std::ranges::none_of(names, covers)) continue;
     call.reply.bulk(name);
     call.reply.map(2);
     call.reply.bulk("calls");

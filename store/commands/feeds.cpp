@@ -78,7 +78,7 @@ void create(Call& call) {
   }
   FeedRegistry& feeds = call.store().feeds;
   const auto is_running = [](const auto& feed) { return !feed->ended; };
-  if (std::count_if(feeds.all().begin(), feeds.all().end(), is_running) >= long{most_feeds}) {
+  if (std::ranges::count_if(feeds.all(), is_running) >= long{most_feeds}) {
     refuse(fmt::format("ERR too many feeds: the limit is {}", most_feeds));
   }
   if (entry && entry.box<Stream>()->last_id.millis == UINT64_MAX) {
@@ -113,7 +113,7 @@ void list(Call& call) {
       keys.emplace_back(feed->key);
     }
   }
-  std::sort(keys.begin(), keys.end());
+  std::ranges::sort(keys);
   call.reply.bulks(keys);
 }
 

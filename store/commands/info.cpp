@@ -221,7 +221,7 @@ void info(Call& call) {
       return is_word(word, section.name) || (section.by_default && is_word(word, "default")) ||
              is_word(word, "all") || is_word(word, "everything");
     };
-    if (std::none_of(asked.begin(), asked.end(), covers)) continue;
+    if (std::ranges::none_of(asked, covers)) continue;
     report.text += fmt::format("{}# {}\r\n", report.text.empty() ? "" : "\r\n", section.title);
     section.write(report);
   }

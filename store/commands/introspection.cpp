@@ -191,7 +191,7 @@ std::function<bool(const CatalogEntry&)> to_filter(Args args) {
   if (!options.take("aclcat")) refuse_syntax();
   return [value](const CatalogEntry& entry) {
     const Names categories = categories_of(entry);
-    return std::count(categories.begin(), categories.end(), "@" + value) > 0;
+    return std::ranges::contains(categories, "@" + value);
   };
 }
 

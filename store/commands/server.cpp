@@ -21,7 +21,7 @@ void config_get(Call& call) {
   for (const Setting& setting : all_settings()) {
     for (const std::string_view name : {setting.name, setting.other_name}) {
       const auto matches = [&](const auto& pattern) { return glob_matches(pattern, name); };
-      if (name.empty() || std::none_of(patterns.begin(), patterns.end(), matches)) continue;
+      if (name.empty() || std::ranges::none_of(patterns, matches)) continue;
       call.reply.bulk(name);
       call.reply.bulk(setting.get(call.store().settings));
       ++count;
@@ -48,7 +48,7 @@ void config_set(Call& call) {
     if (setting->change == Setting::Change::at_start) {
       refuse_setting(name, "can't set immutable config");
     }
-    if (std::count(chosen.begin(), chosen.end(), setting) > 0) {
+    if (std::ranges::contains(chosen, setting)) {
       refuse_setting(name, "duplicate parameter");
     }
     chosen.push_back(setting);

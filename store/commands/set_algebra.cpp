@@ -23,9 +23,8 @@ std::span<Set> distinct_by_size(std::span<Set> sets) {
   const auto rank = [](const Set& set) {
     return std::pair(set.size(), set.entry() ? &set.entry().record() : nullptr);
   };
-  std::sort(sets.begin(), sets.end(), [&](auto& a, auto& b) { return rank(a) < rank(b); });
-  return {sets.begin(), std::unique(sets.begin(), sets.end(),
-                                    [&](auto& a, auto& b) { return rank(a) == rank(b); })};
+  std::ranges::sort(sets, {}, rank);
+  return {sets.begin(), std::ranges::unique(sets, {}, rank).begin()};
 }
 
 auto has(std::string_view member) {
@@ -54,7 +53,7 @@ void subtract(std::span<Set> sets, Sink sink) {
   }
   from.every([&](std::string_view member) {
     return (merged.members.size() > 0 && merged.members.find(member) != nullptr) ||
-           std::any_of(others.begin(), others.end(), has(member)) || sink(member);
+           std::ranges::any_of(others, has(member)) || sink(member);
   });
 }
 

@@ -80,8 +80,8 @@ class Combination {
 
     // Each member's scores are combined in this order, which is Valkey's.
     if (operation == Operation::subtract) return;
-    std::stable_sort(inputs_.begin(), inputs_.end(),
-                     [](const Input& a, const Input& b) { return a.size() < b.size(); });
+    std::ranges::stable_sort(inputs_,
+                             [](const Input& a, const Input& b) { return a.size() < b.size(); });
   }
 
   bool with_scores() const { return with_scores_; }
@@ -98,7 +98,7 @@ class Combination {
       case Operation::intersect: intersect(keep); break;
       case Operation::subtract: subtract(keep); break;
     }
-    if (!std::is_sorted(found.begin(), found.end())) std::sort(found.begin(), found.end());
+    if (!std::ranges::is_sorted(found, std::less())) std::ranges::sort(found, std::less());
     return found;
   }
 
@@ -176,9 +176,10 @@ class Combination {
       });
     }
     inputs_[0].walk([&](const Scored& member) {
-      const auto has_it = [&](const Input* other) { return other->score_of(member.name); };
-      return pooled.contains(member.name) || std::any_of(large.begin(), large.end(), has_it) ||
-             keep(member);
+      const auto has_it = [&](const Input* other) {
+        return other->score_of(member.name).has_value();
+      };
+      return pooled.contains(member.name) || std::ranges::any_of(large, has_it) || keep(member);
     });
   }
 
@@ -194,8 +195,8 @@ template <Operation operation>
 void reply_with(Call& call) {
   Combination combination(call, operation, Combination::Outcome::reply);
   const std::vector<Scored> members = combination.members();
-  std::for_each(members.begin(), members.end(),
-                ScoredReply(call.reply, members.size(), combination.with_scores()));
+  std::ranges::for_each(members,
+                        ScoredReply(call.reply, members.size(), combination.with_scores()));
 }
 
 template <Operation operation, Event event>

@@ -221,7 +221,7 @@ void xreadgroup(Call& call) {
 
   // A waiter that is woken for nothing changes nothing, so it adds nothing to the log either.
   if (call.caller.via != Caller::Via::waiter ||
-      std::any_of(reads.begin(), reads.end(), std::mem_fn(&GroupRead::has_news))) {
+      std::ranges::any_of(reads, std::mem_fn(&GroupRead::has_news))) {
     Readings readings(call);
     for (const GroupRead& read : reads) read.run(readings);
     if (readings.finish()) return;

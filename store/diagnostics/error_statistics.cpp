@@ -14,7 +14,7 @@ std::string code_of(std::string_view error) {
   if (space == 0 || space == std::string_view::npos) return "ERR";
   // It becomes part of a field's name in INFO.
   std::string code(error.substr(0, space));
-  std::replace_if(code.begin(), code.end(), std::not_fn(absl::ascii_isalnum), '_');
+  std::ranges::replace_if(code, std::not_fn(absl::ascii_isalnum), '_');
   return code;
 }
 

@@ -26,11 +26,10 @@ std::vector<Spikes::Spike> Spikes::recent() const {
     if (spike.millis > 0) spikes.push_back(spike);
   }
   // Cores can add out of order, and two can each take a place for the same second.
-  std::sort(spikes.begin(), spikes.end(), [](Spike a, Spike b) {
+  std::ranges::sort(spikes, [](Spike a, Spike b) {
     return std::tie(a.second, b.millis) < std::tie(b.second, a.millis);
   });
-  const auto same_second = [](Spike a, Spike b) { return a.second == b.second; };
-  spikes.erase(std::unique(spikes.begin(), spikes.end(), same_second), spikes.end());
+  spikes.erase(std::ranges::unique(spikes, {}, &Spike::second).begin(), spikes.end());
   return spikes;
 }
 

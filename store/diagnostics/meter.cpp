@@ -40,7 +40,7 @@ bool reaches_slow_log(const Store& store, Nanos took) {
 /// The command that `args` was meant to call, even with the wrong number of words.
 const Command* intended_by(Args args) {
   constexpr std::size_t longest_name = 32;
-  if (args.empty() || args[0].find('|') != std::string_view::npos) return nullptr;
+  if (args.empty() || args[0].contains('|')) return nullptr;
   const Command* const command = command_named(args[0]);
   if (command == nullptr || args.size() == 1) return command;
   const Command* const subcommand =

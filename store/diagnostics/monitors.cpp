@@ -19,8 +19,7 @@ void append_escaped(resp::Buffer& out, std::string_view word) {
     return c != '\\' && c != '"' && absl::ascii_isprint(static_cast<unsigned char>(c));
   };
   while (true) {
-    const std::string_view plain(word.begin(),
-                                 std::find_if_not(word.begin(), word.end(), is_plain));
+    const std::string_view plain(word.begin(), std::ranges::find_if_not(word, is_plain));
     out.append(plain);
     if (plain.size() == word.size()) return;
     const char c = word[plain.size()];

@@ -55,7 +55,7 @@ std::vector<const SlowLog::Entry*> SlowLog::newest_first() const {
       if (entry.id >= first_kept_id) entries.push_back(&entry);
     }
   }
-  std::sort(entries.begin(), entries.end(), [](auto* a, auto* b) { return a->id > b->id; });
+  std::ranges::sort(entries, [](auto* a, auto* b) { return a->id > b->id; });
   return entries;
 }
 

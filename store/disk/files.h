@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <expected>
 #include <memory>
 #include <span>
 #include <stdexcept>
@@ -20,6 +21,8 @@ struct DiskError : std::runtime_error {
   /// The system may have dropped what it could not write, so a later sync would prove nothing.
   bool sync_failed;
 };
+
+using DiskOutcome = std::expected<void, DiskError>;
 
 /// Stored bytes that cannot be what Mayfly wrote. The message names the cause.
 struct Damage : std::runtime_error {

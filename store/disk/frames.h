@@ -16,7 +16,7 @@ inline constexpr std::uint32_t format_version = 1;
 enum class FileKind : char { manifest = 'M', snapshot = 'S', log = 'L' };
 
 struct FileIdentity {
-  FileKind kind{};
+  FileKind kind;
   /// Random, and the same in all the files of one store.
   std::uint64_t store_id = 0;
   std::uint64_t generation = 0;

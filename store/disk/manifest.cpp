@@ -38,10 +38,9 @@ std::string draft_name(const std::string& name) { return name + ".draft"; }
 
 Manifest Manifest::read(Folder& folder) {
   const std::vector<std::string> names = folder.list();
-  const auto exists = [&](const std::string& name) { return std::ranges::count(names, name) > 0; };
+  const auto exists = [&](const std::string& name) { return std::ranges::contains(names, name); };
   const bool listed = exists(manifest_name);
-  if (!listed && std::any_of(names.begin(), names.end(), is_log))
-    report_missing(folder, manifest_name);
+  if (!listed && std::ranges::any_of(names, is_log)) report_missing(folder, manifest_name);
   Manifest manifest = listed ? decode(folder) : Manifest{random_bits()};
 
   if (exists(snapshot_name)) {
@@ -90,7 +89,7 @@ void Manifest::confirm(Folder& folder) const {
     // The old one says as much, and a full disk should not keep the data from being read.
     const bool full =
         !error.sync_failed && (error.error_number == ENOSPC || error.error_number == EDQUOT);
-    if (!full || std::ranges::count(folder.list(), manifest_name) == 0) throw;
+    if (!full || !std::ranges::contains(folder.list(), manifest_name)) throw;
   }
   remove_leftovers(folder);
 }
@@ -98,7 +97,7 @@ void Manifest::confirm(Folder& folder) const {
 void Manifest::remove_leftovers(Folder& folder) const {
   for (const std::string& name : folder.list()) {
     const auto is_named = [&](const Log& log) { return log_name(log.generation) == name; };
-    const bool unlisted_log = is_log(name) && std::none_of(logs.begin(), logs.end(), is_named);
+    const bool unlisted_log = is_log(name) && std::ranges::none_of(logs, is_named);
     if (unlisted_log || name == draft_name(snapshot_name)) folder.remove(name);
   }
 }

@@ -18,10 +18,8 @@ namespace mayfly::store {
 namespace {
 
 // Scores are stored with their bytes reversed, so that round ones make short numbers.
-std::uint64_t bits_of(double score) {
-  return __builtin_bswap64(std::bit_cast<std::uint64_t>(score));
-}
-double score_of(std::uint64_t bits) { return std::bit_cast<double>(__builtin_bswap64(bits)); }
+std::uint64_t bits_of(double score) { return std::byteswap(std::bit_cast<std::uint64_t>(score)); }
+double score_of(std::uint64_t bits) { return std::bit_cast<double>(std::byteswap(bits)); }
 
 void write_id(Encoder& out, StreamId id) {
   out.number(id.millis);

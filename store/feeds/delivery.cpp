@@ -116,9 +116,9 @@ class Delivery {
 }  // namespace
 
 bool has_undelivered_events(Store& store) {
-  return !store.feeds.empty() &&
-         std::any_of(store.shards().begin(), store.shards().end(),
-                     [](const Shard& shard) { return !shard.outbox.empty(); });
+  return !store.feeds.empty() && std::ranges::any_of(store.shards(), [](const Shard& shard) {
+    return !shard.outbox.empty();
+  });
 }
 
 std::vector<Entry> empty_outboxes(Workspace& workspace) {

@@ -44,7 +44,7 @@ class CollectionWriter {
       if (admit(member)) members.emplace_back(member);
     });
     if (!fits_) return;
-    std::sort(members.begin(), members.end());
+    std::ranges::sort(members);
     out_.bulks(members);
   }
 
@@ -62,7 +62,7 @@ class CollectionWriter {
       if (deadline >= from && admit(name) && admit(value)) fields.emplace_back(name, value);
     });
     if (!fits_) return;
-    std::sort(fields.begin(), fields.end());
+    std::ranges::sort(fields);
     out_.array(2 * fields.size());
     for (const auto& [name, value] : fields) {
       out_.bulk(name);

@@ -6,7 +6,7 @@ namespace mayfly::store {
 namespace {
 
 bool is_acknowledged(const Stream& stream, StreamId id) {
-  return std::all_of(stream.groups.begin(), stream.groups.end(), [id](const auto& named) {
+  return std::ranges::all_of(stream.groups, [id](const auto& named) {
     return id <= named.second.last_delivered && named.second.delivery_of(id) == nullptr;
   });
 }

@@ -137,7 +137,8 @@ using Access = libcuckoo::UnitTestInternalAccess;
 
 void store_record(const LowAddress& slot, const Record* record) {
   const RecordAddress address(record);
-  std::memcpy(const_cast<std::uint8_t*>(slot.bytes.data()), &address, slot_bytes);
+  // The last byte lands in the value, which follows the key in its slot.
+  std::memcpy(static_cast<void*>(const_cast<LowAddress*>(&slot)), &address, slot_bytes);
 }
 
 /// Bit `8 * n` is set if slot `n` is occupied and has the tag. Comparing all at once spares a

@@ -39,7 +39,7 @@ std::size_t lowest_limit(const fs::path& membership, const fs::path& root,
     const std::vector<std::string> fields = absl::StrSplit(line, absl::MaxSplits(':', 2));
     if (fields.size() < 3) continue;
     const std::string& controllers = fields[1];
-    if (!controllers.empty() && controllers.find(controller) == std::string::npos) continue;
+    if (!controllers.empty() && !controllers.contains(controller)) continue;
     // In a container the group's own folder may be mounted as `root`, and the others be missing.
     for (fs::path group = fs::path(fields[2]).relative_path();; group = group.parent_path()) {
       const std::int64_t limit = read(root / controllers / group, !controllers.empty());

@@ -23,7 +23,8 @@ void Holes::measure(Store& store) {
 }
 
 void Holes::note_writes(Store& store, std::size_t bytes) {
-  if ((written_ += bytes) > std::max(store.settings.memory_limit() / 128, mebibyte)) measure(store);
+  written_ += bytes;
+  if (written_ > std::max(store.settings.memory_limit() / 128, mebibyte)) measure(store);
 }
 
 bool Holes::sweep(Workspace& workspace, Budget budget) {

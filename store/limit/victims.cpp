@@ -103,9 +103,8 @@ void Victims::sample(const Workspace& workspace) {
   absl::InlinedVector<std::pair<const Source*, const Record*>, 16> drawn;
   for (std::size_t i = 0; i < count; ++i) {
     const std::size_t ticket = random_below(sources_.back().running_total);
-    const Source& source = *std::partition_point(
-        sources_.begin(), sources_.end(),
-        [ticket](const Source& each) { return each.running_total <= ticket; });
+    const Source& source = *std::ranges::partition_point(
+        sources_, [ticket](const Source& each) { return each.running_total <= ticket; });
     if (eligible_count(*source.keyspace, policy.among) == 0) continue;
     __builtin_prefetch(drawn.emplace_back(&source, draw(*source.keyspace, policy.among)).second);
   }
@@ -126,8 +125,8 @@ bool Victims::consider(const Workspace& workspace, const Source& source, const R
     if (*rank >= pool_.front().rank) return false;
     pool_.erase(pool_.begin());
   }
-  const auto place = std::partition_point(
-      pool_.begin(), pool_.end(), [&](const Candidate& other) { return other.rank > *rank; });
+  const auto place = std::ranges::partition_point(
+      pool_, [&](const Candidate& other) { return other.rank > *rank; });
   pool_.insert(place, {*rank, record.slot(), source.partition, source.db});
   return true;
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <lua.hpp>
 #include <string_view>
+#include <utility>
 
 /// Lua's C API, in C++ terms. This is Debian's C++ build of Lua, whose errors are exceptions, so
 /// destructors run when one is raised. Lua catches every exception: never throw a Refusal into it.
@@ -44,7 +45,7 @@ inline void enclose(lua_State* lua, const char* name) {
 /// Raises the value on top.
 [[noreturn]] inline void raise_top(lua_State* lua) {
   lua_error(lua);
-  __builtin_unreachable();
+  std::unreachable();
 }
 
 /// Raises `message` after the calling script's name and line, as `error` does.

@@ -87,8 +87,7 @@ class ReplyWriter {
   }
 
   void write_big_number(std::string digits) {
-    std::replace_if(
-        digits.begin(), digits.end(), [](char c) { return c == '\r' || c == '\n'; }, ' ');
+    std::ranges::replace_if(digits, [](char c) { return c == '\r' || c == '\n'; }, ' ');
     out_.resp3() ? out_.raw(fmt::format("({}\r\n", digits)) : out_.bulk(digits);
   }
 

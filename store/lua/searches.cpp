@@ -93,7 +93,9 @@ void add_template(luaL_Buffer& out, const Matcher& matcher, std::string_view fou
   spend(out.L, static_cast<int>(form.size()));
   // A final `%` escapes the zero that ends every Lua string.
   for (const char* at = form.data(); at < form.end(); ++at) {
-    if (*at != '%' || *++at < '0' || *at > '9') {
+    const bool escaped = *at == '%';
+    if (escaped) ++at;
+    if (!escaped || *at < '0' || *at > '9') {
       luaL_addchar(&out, *at);
     } else if (*at == '0') {
       add(out, found);

@@ -117,7 +117,7 @@ int error_reply(lua_State* lua) {
   if (!has_one_string(lua)) return return_as(lua, "err", not_one_string);
   std::string_view text = trimmed(text_at(lua, 1));
   if (text.starts_with('-')) text.remove_prefix(1);
-  const bool has_code = text.find(' ') != std::string_view::npos;
+  const bool has_code = text.contains(' ');
   return return_as(lua, "err", fmt::format("{}{}", has_code ? "" : "ERR ", text));
 }
 

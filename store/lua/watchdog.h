@@ -21,7 +21,8 @@ class Watchdog {
 
   /// Raises an error if the script is to end.
   void spend(lua_State* lua, int work) {
-    if ((credit_ -= work) <= 0) look(lua);
+    credit_ -= work;
+    if (credit_ <= 0) look(lua);
   }
   /// From here on, SCRIPT KILL is refused.
   void before_write(lua_State* lua);

@@ -40,7 +40,7 @@ void leave_receipt(Folder& folder, const File& dump) {
 
 void mind_stray_dump(Store& store, Folder& folder) {
   const std::vector<std::string> names = folder.list();
-  const auto has = [&](const std::string& name) { return std::ranges::count(names, name) > 0; };
+  const auto has = [&](const std::string& name) { return std::ranges::contains(names, name); };
   for (const std::string& name : {store.settings.foreign_log_folder, store.settings.foreign_log}) {
     if (!has(name) || has(receipt_name) || total_key_count(store) > 0) continue;
     throw std::runtime_error(fmt::format(

@@ -58,8 +58,8 @@ bool is_quick(const Request& request) {
   if (!request.command->is(runs_transaction) || request.transaction == nullptr)
     return (request.command->traits & quick) != 0;
   const auto& steps = request.transaction->steps;
-  return std::all_of(steps.begin(), steps.end(),
-                     [](const auto& step) { return (step.command->traits & quick) != 0; });
+  return std::ranges::all_of(steps,
+                             [](const auto& step) { return (step.command->traits & quick) != 0; });
 }
 
 /// Decides where the batch's last request runs.
@@ -165,7 +165,7 @@ void check_allowed(const Session& session, const Command& command) {
 
 bool never_waits(const Command& command, Args args) {
   return command.is(blocks_if_told) &&
-         std::none_of(args.begin(), args.end(), [](auto word) { return is_word(word, "block"); });
+         std::ranges::none_of(args, [](auto word) { return is_word(word, "block"); });
 }
 
 const Command& resolve_discreetly(Batch& batch, std::size_t first_arg, bool logged_in) {

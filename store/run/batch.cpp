@@ -163,8 +163,9 @@ std::vector<Notice> Batch::merged_notices(const Notices& first) const {
     if (notices.empty()) return;
     const auto middle = std::ssize(merged);
     for (std::size_t i = 0; i < notices.size(); ++i) merged.push_back(notices[i]);
-    std::inplace_merge(merged.begin(), merged.begin() + middle, merged.end(),
-                       [](const Notice& a, const Notice& b) { return a.position < b.position; });
+    std::ranges::inplace_merge(
+        merged, merged.begin() + middle,
+        [](const Notice& a, const Notice& b) { return a.position < b.position; });
   };
   merge(first);
   for_each_effects([&](const Effects& effects) { merge(effects.notices); });

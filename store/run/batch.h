@@ -45,7 +45,7 @@ struct Request {
   std::uint32_t part = 0;
   /// As they were at this point of the client's pipeline.
   Db db{};
-  resp::Protocol protocol{};
+  resp::Protocol protocol = resp::Protocol::resp2;
   /// Where its keys are, unless it `borrows` several partitions.
   CoreId partition{};
   bool borrows = false;

@@ -20,8 +20,8 @@ std::vector<ClientFacts> gather_clients(Batch& batch) {
     const auto& local = batch.lane(partition).clients;
     clients.insert(clients.end(), local.begin(), local.end());
   }
-  std::sort(clients.begin(), clients.end(),
-            [](const auto& a, const auto& b) { return a.address.id < b.address.id; });
+  std::ranges::sort(clients,
+                    [](const auto& a, const auto& b) { return a.address.id < b.address.id; });
   return clients;
 }
 
@@ -69,7 +69,7 @@ void run_lane(Batch& batch, Lane& lane, Workspace& workspace, std::size_t end_po
               std::span<const ClientFacts> clients) {
   const std::size_t hard_limit = batch.store().settings.normal_output.hard;
   const auto& positions = lane.positions;
-  const auto end = std::lower_bound(positions.begin(), positions.end(), end_position);
+  const auto end = std::ranges::lower_bound(positions, end_position);
   if (positions.begin() + std::ssize(lane.reply_ends) == end) return;
   Prefetcher prefetcher(batch.store());
   LaneMeter meter(batch, lane, workspace);

@@ -172,8 +172,9 @@ void Workspace::depend_on_all_keys() {
 void Workspace::refuse_write() const {
   if (store_.persistence.logged) refuse(write_refusal(occasion_.disk_failure));
   refuse(
-      "MISCONF Writes are refused until a snapshot succeeds, since the last one failed and "
-      "stop-writes-on-bgsave-error is yes");
+      "MISCONF Writes are refused until a snapshot succeeds, since stop-writes-on-bgsave-error is "
+      "yes and the last one failed: " +
+      std::generic_category().message(occasion_.disk_failure));
 }
 
 void Workspace::preserve(const Entry& entry) {

@@ -38,7 +38,7 @@ struct Waiter {
 
   ClientAddress client;
   Db db{};
-  resp::Protocol protocol{};
+  resp::Protocol protocol = resp::Protocol::resp2;
   const Command* command = nullptr;
   StoredArgs args;
   StoredArgs awaited_keys;

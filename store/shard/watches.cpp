@@ -12,7 +12,7 @@ bool same(const std::weak_ptr<WatchAlarm>& held, const std::shared_ptr<WatchAlar
 void Watches::add(Db db, std::string_view key, const std::shared_ptr<WatchAlarm>& alarm) {
   if (count_ >= sweep_at_) sweep();
   Alarms& alarms = keys_[number(db)][key];
-  if (std::any_of(alarms.begin(), alarms.end(), [&](auto& held) { return same(held, alarm); })) {
+  if (std::ranges::any_of(alarms, [&](auto& held) { return same(held, alarm); })) {
     return;
   }
   alarms.emplace_back(alarm);

@@ -59,7 +59,7 @@ void Password::set(std::string_view text) {
   text_ = text;
   if (!text.empty()) {
     const Digest digest = digest_of(text);
-    std::copy(digest.begin(), digest.end(), digest_.begin());
+    std::ranges::copy(digest, digest_.begin());
   }
   is_set_ = !text.empty();
 }

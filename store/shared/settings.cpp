@@ -47,8 +47,7 @@ constexpr Setting foreign_file(std::string_view name, std::string_view default_v
           at_start,
           "Never written: Redis's data under this name in dir keeps an empty store from starting.",
           [](Settings& settings, std::string_view text) {
-            if (text.find('/') != std::string_view::npos)
-              reject("argument must be a name, not a path");
+            if (text.contains('/')) reject("argument must be a name, not a path");
             settings.*member = text;
           },
           get_text<member>};

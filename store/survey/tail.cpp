@@ -38,13 +38,13 @@ void Tail::examine(Share& share, Event event, Db db, std::string_view key, Insta
 Tail::Catch Tail::take() {
   Catch all;
   for (Share& share : shares_) {
-    std::move(share.sightings.begin(), share.sightings.end(), std::back_inserter(all.sightings));
+    std::ranges::move(share.sightings, std::back_inserter(all.sightings));
     share.sightings.clear();
     all.skipped += std::exchange(share.skipped, 0);
     share.steps_left = most_steps;
   }
-  std::stable_sort(all.sightings.begin(), all.sightings.end(),
-                   [](const Sighting& a, const Sighting& b) { return a.time < b.time; });
+  std::ranges::stable_sort(all.sightings,
+                           [](const Sighting& a, const Sighting& b) { return a.time < b.time; });
   return all;
 }
 

@@ -74,8 +74,8 @@ class MemberTable {
   /// Calls `visit(Node&)` until it returns false, and returns whether it never did.
   template <class Visit>
   bool every(Visit visit) const {
-    return std::all_of(segments_.begin(), segments_.end(),
-                       [&](const Segment& segment) { return every_in(segment, visit); });
+    return std::ranges::all_of(segments_,
+                               [&](const Segment& segment) { return every_in(segment, visit); });
   }
   template <class Visit>
   void for_each(Visit visit) const {

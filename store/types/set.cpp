@@ -109,8 +109,8 @@ void Set::add_string(std::string_view member) {
   if (size() == 0) {
     pack_as_strings(member);
   } else if (const std::string_view old = prefix(); width() > 0 || !member.starts_with(old)) {
-    const auto differing = std::mismatch(member.begin(), member.end(), old.begin(), old.end());
-    pack_as_strings({member.begin(), differing.first});
+    const auto differing = std::ranges::mismatch(member, old);
+    pack_as_strings({member.begin(), differing.in1});
   }
   const packed::Item rest(member.substr(prefix().size()));
   rest.write(entry_.splice(payload().size(), 0, rest.size()).data());

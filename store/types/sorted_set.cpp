@@ -40,7 +40,7 @@ bool is_below_cut(const Value& value, const Value& bound, SortedSet::Side side) 
 }  // namespace
 
 SortedSet::Value::Value(std::span<const Scored> members) {
-  if (members.size() > most_packed || !std::all_of(members.begin(), members.end(), is_packable)) {
+  if (members.size() > most_packed || !std::ranges::all_of(members, is_packable)) {
     box = std::make_unique<SortedIndex>();
     for (const Scored& member : members) box->append(member);
     return;

@@ -221,7 +221,7 @@ TEST_CASE("clients that vanish at any moment leave nothing behind") {
   CHECK_THAT(sim.run("INFO clients"), Catch::Contains("blocked_clients:0\r\n"));
   for (std::size_t core = 0; core < sim.engine().core_count(); ++core) {
     const actors::Core& home = sim.engine().core(static_cast<store::CoreId>(core));
-    CHECK(std::none_of(gone.begin(), gone.end(), [&](auto id) { return home.find_client(id); }));
+    CHECK(std::ranges::none_of(gone, [&](auto id) { return home.find_client(id); }));
   }
 }
 

@@ -119,7 +119,7 @@ class Ordeal {
   void collect() {
     for (const auto& [number, client] : clients_) {
       for (const std::string& reply : client->take()) {
-        const bool refusal = reply.find("MISCONF") != std::string::npos;
+        const bool refusal = reply.contains("MISCONF");
         if (number == writer) refused_ |= refusal;
         if (number == writer ? !refused_ : !refusal) ++shown_[number];
       }
@@ -143,7 +143,7 @@ class Ordeal {
   /// What comes before a step's last reply shows no change: it answers SELECT, MULTI or queueing.
   bool explains_all_shown() {
     const std::size_t harmless = unsettled_.empty() ? 0 : unsettled_.front().size() - 1;
-    return std::all_of(shown_.begin(), shown_.end(), [&](const auto& shown) {
+    return std::ranges::all_of(shown_, [&](const auto& shown) {
       return shown.second <= explained_[shown.first] + (shown.first == writer ? harmless : 0);
     });
   }

@@ -114,7 +114,8 @@ TEST_CASE("with no log, writes are refused from a failed snapshot until one succ
   server.run("SET big " + std::string(900'000, 'v'));
   server.folder->capacity = server.folder->used() + 600'000;
   CHECK_THAT(server.run("SAVE"), StartsWith("-ERR"));
-  CHECK_THAT(server.run("SET key 1"), StartsWith("-MISCONF") && Contains("snapshot"));
+  CHECK_THAT(server.run("SET key 1"),
+             StartsWith("-MISCONF") && Contains("snapshot") && Contains("No space left"));
   CHECK(server.run("STRLEN big") == integer(900'000));
 
   SECTION("it is tried again by itself") {

@@ -187,7 +187,7 @@ Words Workload::expand(const std::string& form) {
     std::istringstream alternatives(part + "|");
     for (std::string choice; std::getline(alternatives, choice, '|');) choices.push_back(choice);
     std::string choice = dice_.pick(choices);
-    std::replace(choice.begin(), choice.end(), '_', ' ');
+    std::ranges::replace(choice, '_', ' ');
 
     const std::int64_t now = store::unix_millis(now_);
     if (choice == "<instant>") {
@@ -200,7 +200,7 @@ Words Workload::expand(const std::string& form) {
       for (int left = dice_.chance(10) ? 1100 : 6; left > 0; --left) {
         words.push_back(dice_.number(0, 2000));
       }
-    } else if (placeholders.contains(choice) || choice.find(' ') != std::string::npos) {
+    } else if (placeholders.contains(choice) || choice.contains(' ')) {
       const Words more = expand(placeholders.contains(choice) ? placeholders.at(choice) : choice);
       words.insert(words.end(), more.begin(), more.end());
     } else if (!choice.empty()) {

@@ -32,8 +32,7 @@ bool mentions(const Words& request, std::string_view parts) {
   std::string text = " ";
   for (const std::string& word : request) text += absl::AsciiStrToLower(word) + " ";
   const auto each = split(parts, "|");
-  return std::any_of(each.begin(), each.end(),
-                     [&](std::string_view part) { return text.find(part) != text.npos; });
+  return std::ranges::any_of(each, [&](std::string_view part) { return text.contains(part); });
 }
 
 bool lifts_bounds(const Words& request) {
@@ -125,7 +124,7 @@ class Conversation {
     require_whole_replies(replies);
     // Each partition holds its own replies to the limit.
     comparable_ &= replies.size() < rig_.settings.normal_output.hard &&
-                   replies.find("output-buffer-limit") == std::string::npos;
+                   !replies.contains("output-buffer-limit");
     if (comparable_) heard_ += replies;
   }
 

@@ -42,7 +42,7 @@ bool reference_matches(std::string_view pattern, std::string_view text) {
   while (!pattern.empty()) {
     const char first = take(pattern);
     if (first == '*') {
-      std::fill(std::find(covered.begin(), covered.end(), 1), covered.end(), 1);
+      std::fill(std::ranges::find(covered, 1), covered.end(), 1);
       continue;
     }
     Bytes bytes;

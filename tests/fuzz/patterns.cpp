@@ -46,7 +46,7 @@ void check(std::string_view input) {
   request.insert(request.end(), lines.begin(), lines.end());
   static SmallRig rig(1);
   const std::string ours = rig.send(request);
-  if (ours.starts_with("-ERR Script killed") || ours.find("too complex") != ours.npos) return;
+  if (ours.starts_with("-ERR Script killed") || ours.contains("too complex")) return;
   require_same(ours, test::bulk(by_lua(std::span(request).subspan(3))),
                "a pattern does what it does in Lua");
 }

@@ -99,7 +99,7 @@ void SmallRig::use_every_key() {
         for (std::string& word : requests.emplace_back(use)) {
           word = word == "K" ? std::string(entry.key()) : word == "G" ? group : word;
         }
-        if (std::count(use.begin(), use.end(), "G") == 0) break;
+        if (!std::ranges::contains(use, "G")) break;
       }
     }
   });

@@ -28,9 +28,8 @@ void require(bool kept, std::string_view promise) {
 
 void require_same(std::string_view first, std::string_view second, std::string_view promise) {
   if (first == second) return;
-  const auto at = static_cast<std::size_t>(
-      std::mismatch(first.begin(), first.end(), second.begin(), second.end()).first -
-      first.begin());
+  const auto at =
+      static_cast<std::size_t>(std::ranges::mismatch(first, second).in1 - first.begin());
   std::cerr << excerpt(first, at) << '\n' << excerpt(second, at) << '\n';
   require(false, promise);
 }

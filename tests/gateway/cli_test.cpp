@@ -100,6 +100,25 @@ TEST_CASE("mayfly-cli runs the lines of its input in one session") {
   CHECK(std::string(std::istreambuf_iterator<char>(printed), {}) == "OK\nOK\nb c\n\n");
 }
 
+TEST_CASE("mayfly-cli reads long lines whole, and passes over one that no server would take") {
+  Site site;
+  for (const std::size_t size : {65'534U, 65'535U, 65'536U, 131'070U}) {
+    const std::string value(size - std::string_view("set a ").size(), 'v');
+    for (const char* end : {"", "\n"}) {
+      CHECK(outcome_of_input(site, "del a\nset a " + value + end) == "0 ");
+      CHECK(outcome(cli(site, {"--raw", "STRLEN", "a"})) ==
+            "0 " + std::to_string(value.size()) + "\n");
+    }
+  }
+
+  const TemporaryFolder folder;
+  const std::string input = folder.path() + "/input";
+  std::ofstream(input).seekp((1 << 30) + 1) << "\nset a next\n";
+  CHECK(outcome(with_files(input, "/dev/null", cli(site, {}))) ==
+        "1 (error) ERR more than 1 GiB in line 1\n");
+  CHECK(outcome(cli(site, {"--raw", "GET", "a"})) == "0 next\n");
+}
+
 TEST_CASE("a transaction on standard input that fails in any way exits 1") {
   Site site;
   CHECK(outcome_of_input(site, "MULTI\nSET a 2\nSET b \"x\nEXEC\nMULTI\nSET c x\nEXEC\n") ==
@@ -126,7 +145,7 @@ TEST_CASE("mayfly-cli stops reading its input when the server is lost") {
   REQUIRE(mkfifo(input.c_str(), 0600) == 0);
   ChildProcess process(with_files(input, "/dev/stderr", cli(site, {})));
   std::ofstream lines(input);
-  lines << opening << std::endl;
+  lines << opening << '\n' << std::flush;
   REQUIRE(eventually([&] { return !process.log().empty(); }));
   CHECK(site.run("CLIENT KILL TYPE normal") == integer(1));
   lines << "SET a 1\nSET b 1\nEXEC\n";
@@ -165,9 +184,9 @@ TEST_CASE("keys and values never reach the terminal as control codes") {
   CHECK(outcome(cli(site, {"--json", "MGET", "a", "b"})) ==
         R"(0 ["\u001b[2J\r\u007f\u009b\u202e \u00e9",{"base64":"whub"}])"
         "\n");
-  CHECK(outcome(cli(site, {"\x1b[2J"})).find('\x1b') == std::string::npos);
-  CHECK(outcome(cli(site, {"EVAL", "return {ok = redis.call('GET', 'a')}", "0"})).find('\x1b') ==
-        std::string::npos);
+  CHECK_FALSE(outcome(cli(site, {"\x1b[2J"})).contains('\x1b'));
+  CHECK_FALSE(
+      outcome(cli(site, {"EVAL", "return {ok = redis.call('GET', 'a')}", "0"})).contains('\x1b'));
   CHECK(outcome(Terminal().seat(cli(site, {"--raw", "GET", "a"}))) ==
         "3 mayfly-cli: --raw is not for a terminal\n");
 }

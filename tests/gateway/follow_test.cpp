@@ -21,11 +21,8 @@ bool comes_to_pending(const Site& site, int count) {
 /// Takes the next entry without answering, so that it is not acknowledged.
 std::pair<std::string, caf::response_promise> hold_next(const caf::scoped_actor& self) {
   std::pair<std::string, caf::response_promise> held;
-  self->receive(
-      [&](const FeedEntry& entry) {
-        held = {entry.id, self->make_response_promise()};
-      },
-      caf::after(patience) >> [] { FAIL("no entry came"); });
+  self->receive([&](const FeedEntry& entry) { held = {entry.id, self->make_response_promise()}; },
+                caf::after(patience) >> [] { FAIL("no entry came"); });
   return held;
 }
 

@@ -110,9 +110,7 @@ void check_unharmed(Site& site) {
   CHECK(site.server->stop() == 0);
 }
 
-bool logged(const Site& site, std::string_view text) {
-  return site.server->log().find(text) != std::string::npos;
-}
+bool logged(const Site& site, std::string_view text) { return site.server->log().contains(text); }
 
 }  // namespace
 

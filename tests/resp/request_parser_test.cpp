@@ -17,7 +17,7 @@ constexpr std::size_t longest_argument = 1000;
 struct Stream {
   void feed(std::string_view bytes) {
     std::vector<char> moved(unread.size() + bytes.size());
-    std::copy(bytes.begin(), bytes.end(), std::copy(unread.begin(), unread.end(), moved.begin()));
+    std::ranges::copy(bytes, std::ranges::copy(unread, moved.begin()).out);
     std::span<char> rest(moved);
     std::vector<std::string_view> args;
     while (const std::size_t size = parser.parse(rest, longest_argument, args)) {

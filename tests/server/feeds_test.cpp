@@ -39,8 +39,8 @@ TEST_CASE("20,000 keys that expire while the server is killed again and again ar
   Words found = feed_lines(client->run("XRANGE f - +"), {"key", "value"});
   Words expected;
   for (int i = 1; i <= keys; ++i) expected.push_back(std::to_string(i) + " v" + std::to_string(i));
-  std::sort(found.begin(), found.end());
-  std::sort(expected.begin(), expected.end());
+  std::ranges::sort(found);
+  std::ranges::sort(expected);
   CHECK(found.size() == expected.size());
   CHECK((found == expected));
 }
@@ -49,9 +49,8 @@ TEST_CASE("the log says when a feed ends with its key") {
   Server server;
   server.run(R"(FEED.CREATE "time\nouts")");
   server.run(R"(SET "time\nouts" 1)");
-  await_that("it is logged", [&] {
-    return server.log().find(R"(feed "time\nouts" in database 0 has ended)") != std::string::npos;
-  });
+  await_that("it is logged",
+             [&] { return server.log().contains(R"(feed "time\nouts" in database 0 has ended)"); });
   CHECK(server.run("FEED.LIST") == bulks({}));
 }
 

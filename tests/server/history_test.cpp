@@ -19,6 +19,7 @@ struct Contended : Server {
 void contend(const Server& server, const std::vector<Role>& roles) {
   constexpr int repeats = 100;
   std::vector<std::future<void>> runs;
+  runs.reserve(roles.size() * 2);
   for (std::size_t seed = 0; seed < roles.size() * 2; ++seed) {
     runs.push_back(std::async(std::launch::async, [&, seed] {
       SocketClient client = server.connect();
@@ -70,7 +71,7 @@ std::int64_t sum_of(const resp::Reply& reply) {
 }
 
 bool all_alike(const resp::Reply& reply) {
-  return std::count(reply.elements.begin(), reply.elements.end(), reply.elements.at(0)) == 8;
+  return std::ranges::count(reply.elements, reply.elements.at(0)) == 8;
 }
 
 TEST_CASE("commands on several keys are never torn") {
@@ -108,8 +109,8 @@ TEST_CASE("a pipeline takes effect in order") {
   };
   // Each writer counts up an earlier key first, so no later key can be ahead.
   const auto in_step = [](const resp::Reply& reply) {
-    return std::is_sorted(reply.elements.begin(), reply.elements.end(),
-                          [](auto& a, auto& b) { return number_in(a) > number_in(b); });
+    return std::ranges::is_sorted(reply.elements,
+                                  [](auto& a, auto& b) { return number_in(a) > number_in(b); });
   };
   const Role backward_reader = [&](SocketClient& client, Dice&) {
     std::string lines;

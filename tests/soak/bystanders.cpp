@@ -20,8 +20,7 @@ void write_anything(Player& player) {
     std::vector<Words> requests;
     for (std::size_t left = 1 + player.dice.below(8); left > 0; --left) {
       for (Words& request : workload_for(player).step()) {
-        std::replace(request.begin(), request.end(), std::string("FLUSHALL"),
-                     std::string("FLUSHDB"));
+        std::ranges::replace(request, std::string("FLUSHALL"), std::string("FLUSHDB"));
         requests.push_back(std::move(request));
       }
     }
@@ -95,7 +94,7 @@ void monitor(Player& player) {
   sender->send({{"EXISTS", marks[0]}, {"EXISTS", marks[1]}});
   try {
     for (const std::string& mark : marks) {
-      while (watcher->read().text.find(mark) == std::string::npos) {
+      while (!watcher->read().text.contains(mark)) {
       }
     }
   } catch (const Lost&) {

@@ -169,6 +169,7 @@ void Ledger::start_afresh(Line& line) {
 
 std::vector<Role> Ledger::roles() {
   std::vector<Role> roles;
+  roles.reserve(ways.size());
   for (std::size_t number = 0; number < ways.size(); ++number) {
     roles.emplace_back([this, number](Player& player) { Clerk(*this, number, player).work(); });
   }

@@ -45,7 +45,7 @@ Words flags_for(const Ports& ports, const std::string& folder) {
 bool is_sanitized(pid_t process) {
   std::ifstream maps("/proc/" + std::to_string(process) + "/maps");
   for (std::string line; std::getline(maps, line);) {
-    if (line.find("san.so") != std::string::npos) return true;
+    if (line.contains("san.so")) return true;
   }
   return false;
 }
@@ -103,7 +103,7 @@ std::size_t Life::count_descriptors() const {
     std::error_code closed_since;
     const std::string target = std::filesystem::read_symlink(descriptor, closed_since);
     // ThreadSanitizer opens its own file at its first report.
-    if (target.find("/tsan-report.") == std::string::npos) ++count;
+    if (!target.contains("/tsan-report.")) ++count;
   }
   return count;
 }

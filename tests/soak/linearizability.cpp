@@ -16,7 +16,6 @@ struct Prefix {
   std::vector<std::size_t> placed;
   Model state;
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang 14 mistakes the comparison with 0.
   auto operator<=>(const Prefix&) const = default;
   std::size_t length() const { return std::reduce(placed.begin(), placed.end()); }
 };
@@ -63,7 +62,7 @@ class Search {
       if (prefix.placed[client] < history_[client].size()) clients.push_back(client);
     }
     if (clients.empty()) return clients;
-    std::sort(clients.begin(), clients.end(), [&](std::size_t a, std::size_t b) {
+    std::ranges::sort(clients, [&](std::size_t a, std::size_t b) {
       return next(prefix, a).ended > next(prefix, b).ended;
     });
     const Micros first_end = next(prefix, clients.back()).ended;

@@ -50,7 +50,8 @@ Words Model::run_on_keys(const Words& command) {
   }
   if (name == "PEXPIREAT") {
     if (!keys_.contains(key)) return {"0"};
-    if ((keys_[key].deadline = stoll(command[2])) <= now_) keys_.erase(key);
+    keys_[key].deadline = stoll(command[2]);
+    if (keys_[key].deadline <= now_) keys_.erase(key);
     return {"1"};
   }
   return run_on_elements(command);
@@ -114,7 +115,8 @@ Words Model::run_on_members(const Words& command) {
   }
   if (name == "HPEXPIREAT") {
     if (found == nullptr) return {"-2"};
-    if ((keys_[key].members[member].deadline = stoll(command[2])) > now_) return {"1"};
+    const auto deadline = keys_[key].members[member].deadline = stoll(command[2]);
+    if (deadline > now_) return {"1"};
     remove(key, member);
     return {"2"};
   }

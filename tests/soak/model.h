@@ -12,7 +12,6 @@ class Model {
   /// Returns the reply's scalars in order, with "nil" for a null. `@time MILLIS` sets the clock.
   Words run(const Words& command);
 
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang 14 mistakes the comparison with 0.
   auto operator<=>(const Model&) const = default;
 
  private:
@@ -21,7 +20,6 @@ class Model {
   struct Member {
     std::int64_t number = 0;
     std::int64_t deadline = never;
-    // NOLINTNEXTLINE(modernize-use-nullptr): clang 14 mistakes the comparison with 0.
     auto operator<=>(const Member&) const = default;
   };
   struct Value {
@@ -32,7 +30,6 @@ class Model {
     /// Of a hash, set or sorted set.
     std::map<std::string, Member> members;
     std::int64_t deadline = never;
-    // NOLINTNEXTLINE(modernize-use-nullptr): clang 14 mistakes the comparison with 0.
     auto operator<=>(const Value&) const = default;
   };
 

@@ -14,8 +14,7 @@ using resp::Reply;
 
 bool precedes(const Reply& a, const Reply& b) {
   if (a.text != b.text) return a.text < b.text;
-  return std::lexicographical_compare(a.elements.begin(), a.elements.end(), b.elements.begin(),
-                                      b.elements.end(), precedes);
+  return std::ranges::lexicographical_compare(a.elements, b.elements, precedes);
 }
 
 void put_in_order(Reply& reply, bool pairs) {
@@ -28,14 +27,15 @@ void put_in_order(Reply& reply, bool pairs) {
     reply.elements = std::move(joined);
   }
   if (pairs && !reply.elements.empty() && reply.elements[0].elements.empty()) return;
-  std::sort(reply.elements.begin(), reply.elements.end(), precedes);
+  std::ranges::sort(reply.elements, precedes);
 }
 
 bool alike(const Reply& a, const Reply& b, Match match) {
   if (a.type != b.type) return false;
   if (!a.elements.empty() || !b.elements.empty()) {
-    return std::equal(a.elements.begin(), a.elements.end(), b.elements.begin(), b.elements.end(),
-                      [match](const Reply& x, const Reply& y) { return alike(x, y, match); });
+    return std::ranges::equal(a.elements, b.elements, [match](const Reply& x, const Reply& y) {
+      return alike(x, y, match);
+    });
   }
   if (a == b || a.type == resp::Type::error) return a == b;
   if (match == Match::shape) return true;

@@ -36,7 +36,7 @@ class Dice {
     const auto at = place();
     switch (below(5)) {
       case 0: command.erase(at); break;
-      case 1: command.push_back(std::string(*at)); break;
+      case 1: command.push_back(*at); break;
       case 2: std::iter_swap(at, place()); break;
       case 3: command.push_back(pick(oddities)); break;
       default: *at = pick(oddities);

@@ -185,7 +185,7 @@ void Rig::reap() {
     const store::Outlook outlook = outlook_of(shard);
     return outlook.untidy || outlook.earliest_deadline < now_;
   };
-  while (std::any_of(store_->shards().begin(), store_->shards().end(), has_work)) reap_slice(512);
+  while (std::ranges::any_of(store_->shards(), has_work)) reap_slice(512);
 }
 
 void Rig::record_events() {

@@ -14,7 +14,7 @@ def is_made_by_caf(stack):
     for frame in re.findall(r"^ +#\d+ .*", stack, re.MULTILINE):
         if "(libcaf_" in frame:
             return True
-        if not re.search(r" /usr/include/|/libsanitizer/| <null> \(", frame):
+        if not re.search(r" /usr/include/|/include/c\+\+/|/libsanitizer/| <null> \(", frame):
             return False
     return False
 

@@ -31,7 +31,7 @@ const std::map<std::string, const Foreign*>& foreign_by_name() {
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
+  std::ranges::iota(row, 0);
   for (const char letter : from) {
     std::size_t diagonal = row[0]++;
     for (std::size_t i = 1; i < row.size(); ++i) {
@@ -93,9 +93,8 @@ void pass_over(const Directive& directive) {
   if (known == foreign_by_name().end()) refuse_unknown(directive);
   const Foreign& foreign = *known->second;
   const std::string value = absl::AsciiStrToLower(value_of(directive));
-  const bool harmless =
-      value.find('|') == std::string::npos &&
-      fmt::format("|{}", foreign.harmless).find(fmt::format("|{}|", value)) != std::string::npos;
+  const bool harmless = !value.contains('|') &&
+                        fmt::format("|{}", foreign.harmless).contains(fmt::format("|{}|", value));
   if (!foreign.objection.empty() && !harmless) {
     refuse_named(directive, fmt::format("not supported: {}", foreign.objection));
   }
@@ -107,13 +106,12 @@ void set(const Setting& setting, const Directive& directive, std::string& so_far
   const std::string value = value_of(directive);
   if (directive.values.size() > 1 && !setting.is(Setting::list)) {
     // What follows may be a password whose flag lost its dashes.
-    refuse_named(
-        directive,
-        setting.is(Setting::secret) || absl::StrContains(absl::AsciiStrToLower(value), "pass")
-            ? "takes one value: quote one that has spaces"
-            : fmt::format("takes one value, but {:?} follows it", directive.values[1]));
+    refuse_named(directive,
+                 setting.is(Setting::secret) || absl::AsciiStrToLower(value).contains("pass")
+                     ? "takes one value: quote one that has spaces"
+                     : fmt::format("takes one value, but {:?} follows it", directive.values[1]));
   }
-  if (!setting.is(Setting::secret) && value.find('\0') != std::string::npos) {
+  if (!setting.is(Setting::secret) && value.contains('\0')) {
     refuse_named(directive, "the value has a zero byte");
   }
   constexpr std::size_t longest_list = 4096;

@@ -74,7 +74,7 @@ class Reader {
     for (const std::string& path : paths_matching(dir_ / directive.values[0], directive)) {
       std::error_code ignored;
       const auto is_it = [&](const auto& open) { return fs::equivalent(open, path, ignored); };
-      if (std::any_of(open_.begin(), open_.end(), is_it)) {
+      if (std::ranges::any_of(open_, is_it)) {
         directive.refuse(fmt::format("{} includes itself", path));
       }
       // It would wait for a writer for ever.

@@ -18,16 +18,16 @@ bool is_loopback(const std::string& word) {
   std::error_code error;
   const auto found = asio::ip::tcp::resolver(io).resolve(
       address, "0", asio::ip::tcp::resolver::numeric_service, error);
-  return !error && !address.empty() &&
-         std::all_of(found.begin(), found.end(),
-                     [](const auto& entry) { return entry.endpoint().address().is_loopback(); });
+  return !error && !address.empty() && std::ranges::all_of(found, [](const auto& entry) {
+    return entry.endpoint().address().is_loopback();
+  });
 }
 
 }  // namespace
 
 void protect(store::Settings& settings) {
   if (!settings.protected_mode) return;
-  const auto exposed = std::find_if_not(settings.bind.begin(), settings.bind.end(), is_loopback);
+  const auto exposed = std::ranges::find_if_not(settings.bind, is_loopback);
   settings.needs_password = exposed != settings.bind.end();
   if (!settings.needs_password || !settings.password.text().empty()) return;
   throw std::runtime_error(fmt::format(

@@ -26,7 +26,7 @@ void Directive::refuse(std::string_view cause) const {
 }
 
 Directives parse(std::string_view text, std::string_view file) {
-  if (text.find('\0') != std::string_view::npos) {
+  if (text.contains('\0')) {
     throw std::runtime_error(
         fmt::format("{} has zero bytes, so it is UTF-16 or not text: save it as UTF-8", file));
   }

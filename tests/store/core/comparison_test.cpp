@@ -50,7 +50,7 @@ Probe fill(Dice& dice, const std::vector<Form>& forms) {
 
 /// Whether a mutation could give it a deadline so near that the two clocks might disagree.
 bool takes_lifetime(const Words& words) {
-  return std::any_of(words.begin(), words.end(), [](const std::string& word) {
+  return std::ranges::any_of(words, [](const std::string& word) {
     return word == "EX" || word == "px" || word.ends_with("SETEX") || word.ends_with("EXPIRE");
   });
 }

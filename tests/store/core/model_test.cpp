@@ -189,7 +189,8 @@ TEST_CASE("SCAN returns every key that stays while tables grow and shrink") {
   do {
     cursor = scan_step(rig, {"SCAN", cursor, "COUNT", dice.number(1, 20)}, seen);
     // Bursts of short-lived keys make the tables swell and drain.
-    if (++steps % 100 == 10 && steps < 300) {
+    ++steps;
+    if (steps % 100 == 10 && steps < 300) {
       for (int n = 0; n < 9000; ++n) rig.send({"PSETEX", "t" + std::to_string(n), "20", "v"});
     }
     const std::string moved = dice.name("k", 6000);
@@ -198,7 +199,7 @@ TEST_CASE("SCAN returns every key that stays while tables grow and shrink") {
     dice.chance(10) ? rig.reap() : rig.reap_slice(64);
     REQUIRE(steps < 5000);
   } while (cursor != "0");
-  CHECK(std::includes(seen.begin(), seen.end(), lasting.begin(), lasting.end()));
+  CHECK(std::ranges::includes(seen, lasting));
 }
 
 TEST_CASE("a watched key that expires aborts EXEC, reaped or not") {

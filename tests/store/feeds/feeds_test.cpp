@@ -72,7 +72,7 @@ TEST_CASE("entries follow the order of requests, and expiries precede the write 
     requests.push_back("SET " + key + " 1");
     expected.push_back("set " + key);
     if (i != 25) continue;
-    requests.push_back("RENAME k1 k2");
+    requests.emplace_back("RENAME k1 k2");
     expected.insert(expected.end(), {"rename_from k1", "rename_to k2"});
   }
   rig.all(requests);

@@ -117,7 +117,7 @@ TEST_CASE("random picks, pops and scans give true members, in every form") {
     for (const std::size_t count : {size / 10, size - 1}) {
       const auto picked = distinct(decoded(rig.run(command + std::to_string(count))));
       CHECK(picked.size() == count);
-      CHECK(std::includes(names.begin(), names.end(), picked.begin(), picked.end()));
+      CHECK(std::ranges::includes(names, picked));
     }
     CHECK(distinct(decoded(rig.run(command + "-" + std::to_string(size * 30)))) == names);
   }

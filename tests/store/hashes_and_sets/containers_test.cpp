@@ -65,7 +65,7 @@ TEST_CASE("a member table agrees with std::set as it grows and shrinks, and free
       CHECK(set.members.size() == model.size());
       CHECK(names_in(set) == model);
       const auto copy = set.clone();
-      CHECK(std::all_of(model.begin(), model.end(), [&](const std::string& name) {
+      CHECK(std::ranges::all_of(model, [&](const std::string& name) {
         return static_cast<SetTable&>(*copy).members.find(name) != nullptr;
       }));
     }

@@ -119,10 +119,13 @@ TEST_CASE("a list holds what a deque would as it grows and shrinks") {
         const ListEnd end = dice.chance(50) ? ListEnd::left : ListEnd::right;
         const std::size_t most = dice.chance(10) ? SIZE_MAX : dice.below(5);
         std::size_t removed = 0;
-        if (end == ListEnd::right) std::reverse(model.begin(), model.end());
-        std::erase_if(model,
-                      [&](auto& each) { return each == text && removed < most && ++removed; });
-        if (end == ListEnd::right) std::reverse(model.begin(), model.end());
+        if (end == ListEnd::right) std::ranges::reverse(model);
+        std::erase_if(model, [&](auto& each) {
+          if (each != text || removed >= most) return false;
+          ++removed;
+          return true;
+        });
+        if (end == ListEnd::right) std::ranges::reverse(model);
         REQUIRE(list.remove(text, end, most) == removed);
       }
       changes_of_form += was_boxed != (entry.box() != nullptr);
@@ -139,7 +142,7 @@ TEST_CASE("a list holds what a deque would as it grows and shrinks") {
 TEST_CASE("a list gives memory back as elements leave its middle") {
   Rig rig(1);
   Words push{"RPUSH", "list"};
-  for (int i = 0; i < 50'000; ++i) push.push_back(i % 100 == 0 ? "kept" : "soon to be removed");
+  for (int i = 0; i < 50'000; ++i) push.emplace_back(i % 100 == 0 ? "kept" : "soon to be removed");
   rig.run("SET another key");
   const std::size_t empty = rig.store().used_memory();
   rig.send(push);

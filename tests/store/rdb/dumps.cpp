@@ -28,7 +28,7 @@ std::string flattened(const Reply& reply, const Words& hidden) {
   std::string text = "[";
   for (auto each = reply.elements.begin(); each != reply.elements.end(); ++each) {
     const auto hides = [&](const std::string& start) { return each->text.starts_with(start); };
-    if (std::any_of(hidden.begin(), hidden.end(), hides)) {
+    if (std::ranges::any_of(hidden, hides)) {
       ++each;
     } else {
       text += flattened(*each, hidden);
@@ -46,7 +46,7 @@ std::string value_of(const Ask& ask, const std::string& key, const Words& hidden
     return flattened(decoded(ask({"XINFO", "STREAM", key, "FULL", "COUNT", "0"})), hidden_facts);
   }
   Words members = texts(decoded(ask({type == "set" ? "SMEMBERS" : "HKEYS", key})));
-  std::sort(members.begin(), members.end());
+  std::ranges::sort(members);
   if (type == "set") return type + bulks(members);
   Words values{"HMGET", key};
   Words deadlines{"HPEXPIRETIME", key, "FIELDS", std::to_string(members.size())};

@@ -160,7 +160,7 @@ TEST_CASE("keys and fields that are already due are imported, and expire with th
   rig.record_events();
   rig.reap();
   Words events = rig.take_events();
-  std::sort(events.begin(), events.end());
+  std::ranges::sort(events);
   CHECK(events == Words{"expired fleeting", "expired fleeting", "hexpired timed:large",
                         "hexpired timed:small"});
   CHECK(rig.run("HLEN timed:large") == integer(2));

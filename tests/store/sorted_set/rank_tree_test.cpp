@@ -42,7 +42,7 @@ TEST_CASE("the rank tree agrees with a sorted sequence as it grows and shrinks")
   const auto insert = [&](double score) {
     const std::size_t rank =
         tree.count_while([&](const RankTree::Item& item) { return item.score < score; });
-    const auto place = std::lower_bound(model.begin(), model.end(), score);
+    const auto place = std::ranges::lower_bound(model, score);
     if (rank != static_cast<std::size_t>(place - model.begin())) FAIL("wrong rank of " << score);
     tree.insert(rank, {score, nullptr});
     model.insert(place, score);

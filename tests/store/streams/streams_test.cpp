@@ -61,8 +61,11 @@ TEST_CASE("a stream's entries are what a map would hold") {
       } else {
         const std::size_t most = dice.below(150);
         std::size_t removed = 0;
-        std::erase_if(model,
-                      [&](auto& each) { return each.first < id && removed < most && ++removed; });
+        std::erase_if(model, [&](auto& each) {
+          if (each.first >= id || removed >= most) return false;
+          ++removed;
+          return true;
+        });
         REQUIRE(entries.trim(most, id) == removed);
       }
       REQUIRE(entries.size() == model.size());
