@@ -21,7 +21,7 @@ ListEnd to_end(std::string_view word) {
 
 void push_onto(Call& call, Entry entry, ListEnd end) {
   List list(entry);
-  for (const std::string_view text : call.args.subspan(2)) list.push(end, text);
+  list.push_each(end, call.args.subspan(2));
   call.changed(entry, push_event(end));
   call.reply.integer(list.size());
 }

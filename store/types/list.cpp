@@ -85,6 +85,24 @@ void List::insert(std::size_t index, std::string_view text) {
   element.write(splice_packed(place.offset, 0, element.size(), size() + 1), place.tag_before);
 }
 
+void List::push_each(ListEnd end, std::span<const std::string_view> texts) {
+  const bool together = chunks_ == nullptr && texts.size() > 1;
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; together && i < texts.size(); ++i) bytes += ListElement(texts[i]).size();
+  if (!together || entry_.payload().size() + bytes > ListChunks::run_limit) {
+    for (const std::string_view text : texts) push(end, text);
+    return;
+  }
+  // One gap for all moves the record once, and a new list gets a block of just its size.
+  const ListPlace place = locate(end == ListEnd::left ? 0 : size());
+  char* gap_end = splice_packed(place.offset, 0, bytes, size() + texts.size()) + bytes;
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    const ListElement element(texts[end == ListEnd::left ? i : texts.size() - 1 - i]);
+    gap_end -= element.size();
+    element.write(gap_end, place.tag_before);
+  }
+}
+
 void List::erase(std::size_t first, std::size_t count) {
   if (count == 0) return;
   const ListPlace start = locate(first);

@@ -42,6 +42,7 @@ class List {
   }
 
   void push(ListEnd end, std::string_view text) { insert(end == ListEnd::left ? 0 : size(), text); }
+  void push_each(ListEnd end, std::span<const std::string_view> texts);
   void pop(ListEnd end, std::size_t count) {
     erase(end == ListEnd::left ? 0 : size() - count, count);
   }
