@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <caf/actor_system_config.hpp>
 #include <iostream>
 
+#include "input.h"
 #include "line_editor.h"
 #include "resp/words.h"
 
@@ -27,22 +27,6 @@ bool holds_error(const Reply& reply) {
 
 bool reads_script(const Job& job) {
   return job.kind == Job::Kind::commands && job.words.empty() && isatty(STDIN_FILENO) == 0;
-}
-
-/// As much as a server takes by default.
-constexpr std::size_t longest_line = std::size_t{1} << 30;
-
-/// Of a line that is too long it keeps only enough to show that.
-bool read_line(std::string& line) {
-  std::array<char, std::size_t{1} << 16> piece;
-  line.clear();
-  do {
-    std::cin.clear();
-    std::cin.getline(piece.data(), piece.size());
-    const auto size = static_cast<std::size_t>(std::cin.gcount()) - (std::cin.good() ? 1 : 0);
-    if (line.size() <= longest_line) line.append(piece.data(), size);
-  } while (std::cin.rdstate() == std::ios::failbit);
-  return std::cin.good() || !line.empty();
 }
 
 class Console {
@@ -114,14 +98,14 @@ class Console {
   }
 
   /// Nothing if the line asks to leave.
-  std::optional<Exit> run_line(std::string line, std::string_view place) {
+  std::optional<Exit> run_line(InputLine line, std::string_view place) {
     const auto skip = [&](std::string_view fault) {
       if (multi_ == Multi::open) multi_ = Multi::spoiled;
       return refuse(fmt::format("ERR {}{}", fault, place));
     };
-    if (line.size() > longest_line) return skip("more than 1 GiB");
+    if (line.too_long) return skip("more than 1 GiB");
     std::vector<std::string_view> views;
-    if (!resp::split_words(line, views)) return skip("unbalanced quotes");
+    if (!resp::split_words(line.text, views)) return skip("unbalanced quotes");
     const std::vector<std::string> words(views.begin(), views.end());
     if (words.empty()) return Exit::success;
     if (is(words, "quit") || is(words, "exit")) return std::nullopt;
@@ -133,10 +117,11 @@ class Console {
     // In step with stdio, std::cin takes a lock for each byte.
     std::ios::sync_with_stdio(false);
     Exit worst = Exit::success;
-    std::string line;
-    for (std::uint64_t number = 1; read_line(line); ++number) {
-      if (number == 1 && line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
-      const auto outcome = run_line(std::exchange(line, {}), fmt::format(" in line {}", number));
+    for (std::uint64_t number = 1; auto line = read_line(); ++number) {
+      if (number == 1 && line->text.starts_with(byte_order_mark)) {
+        line->text.erase(0, byte_order_mark.size());
+      }
+      const auto outcome = run_line(std::move(*line), fmt::format(" in line {}", number));
       if (!outcome) break;
       if (outcome == Exit::unreachable) return *outcome;
       worst = std::max(worst, *outcome);
@@ -153,7 +138,7 @@ class Console {
     LineEditor editor(std::move(names));
     while (const auto line =
                editor.read(fmt::format("{}:{}> ", job_.server.host, job_.server.port))) {
-      if (!run_line(*line, "")) break;
+      if (!run_line({*line}, "")) break;
     }
     return Exit::success;
   }

@@ -14,7 +14,7 @@ constexpr const char* footer =
     R"(With a command, as in `mayfly-cli GET order:1`, runs it. With none, shows a prompt, or runs
 each line of standard input.
 
-Exit status: 0 success, 1 an error reply, 2 no connection to the server, 3 bad usage or output.)";
+Exit status: 0 success, 1 an error reply, 2 no connection to the server, 3 bad usage, input or output.)";
 
 void add_format(CLI::App& app, Job& job) {
   const auto raw = [&job] {

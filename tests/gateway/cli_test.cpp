@@ -119,6 +119,22 @@ TEST_CASE("mayfly-cli reads long lines whole, and passes over one that no server
   CHECK(outcome(cli(site, {"--raw", "GET", "a"})) == "0 next\n");
 }
 
+TEST_CASE("mayfly-cli runs no line that a failed read cut short") {
+  Site site;
+  CHECK(outcome(cli(site, {"SET", "user:1", "kept"})) == "0 OK\n");
+  // The child inherits both ends, so its read finds the pipe empty but not ended.
+  std::array<int, 2> ends{};
+  REQUIRE(pipe2(ends.data(), O_NONBLOCK) == 0);
+  const std::string_view part = "DEL user:1";
+  REQUIRE(write(ends[1], part.data(), part.size()) == std::ssize(part));
+  Words command = cli(site, {});
+  command.insert(command.begin(), {"bash", "-c", "exec \"$@\" <&$0", std::to_string(ends[0])});
+  CHECK(outcome(command) ==
+        "3 mayfly-cli: cannot read standard input: Resource temporarily unavailable\n");
+  for (const int end : ends) close(end);
+  CHECK(outcome(cli(site, {"--raw", "GET", "user:1"})) == "0 kept\n");
+}
+
 TEST_CASE("a transaction on standard input that fails in any way exits 1") {
   Site site;
   CHECK(outcome_of_input(site, "MULTI\nSET a 2\nSET b \"x\nEXEC\nMULTI\nSET c x\nEXEC\n") ==
