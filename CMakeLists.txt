@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 4.4)
 project(mayfly VERSION 0.1.0 LANGUAGES CXX)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
-  message(FATAL_ERROR "Mayfly needs GCC 16, but ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}")
+  message(FATAL_ERROR "Mayfly needs GCC 16, but ${CMAKE_CXX_COMPILER} is "
+                      "${CMAKE_CXX_COMPILER_VERSION}. Name another in CXX, and remove the build folder.")
 endif()
 # There are no modules, and the search for them would preprocess every file twice.
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)

@@ -85,12 +85,10 @@ static_assert(described_in_order());
 
 constexpr std::string_view all_classes = "g$lshzxetd";
 
-bool contains(std::string_view letters, char letter) { return letters.contains(letter); }
-
 EventSet events_of(std::string_view classes) {
   EventSet events;
   for (const Description& description : descriptions) {
-    if (contains(classes, description.class_letter)) events.add(description.event);
+    if (classes.contains(description.class_letter)) events.add(description.event);
   }
   return events;
 }
@@ -139,7 +137,7 @@ std::string EventSet::names() const {
 std::optional<NotifyFlags> NotifyFlags::parse(std::string_view letters) {
   constexpr std::string_view known = "g$lshzxetdnKEmA";
   if (letters.find_first_not_of(known) != std::string_view::npos) return std::nullopt;
-  const auto given = [letters](char letter) { return contains(letters, letter); };
+  const auto given = [letters](char letter) { return letters.contains(letter); };
   const bool all = given('A') || std::ranges::all_of(all_classes, given);
 
   NotifyFlags flags{all ? "A" : "", given('K'), given('E'), events_of(letters)};
