@@ -135,10 +135,10 @@ namespace {
 
 using Access = libcuckoo::UnitTestInternalAccess;
 
-void store_record(const LowAddress& slot, const Record* record) {
+/// `slot` leads to a pair in the table, whose value takes the last byte.
+void store_record(const LowAddress* slot, const Record* record) {
   const RecordAddress address(record);
-  // The last byte lands in the value, which follows the key in its slot.
-  std::memcpy(static_cast<void*>(const_cast<LowAddress*>(&slot)), &address, slot_bytes);
+  std::memcpy(static_cast<void*>(const_cast<LowAddress*>(slot)), &address, slot_bytes);
 }
 
 /// Bit `8 * n` is set if slot `n` is occupied and has the tag. Comparing all at once spares a
@@ -238,7 +238,7 @@ Record* CuckooTable::find(std::string_view key, std::uint64_t hash) const {
 
 bool CuckooTable::insert(Record* record, std::uint64_t hash) {
   const LowAddress* slot = Access::claim(part_for(hash).map, hash);
-  if (slot != nullptr) store_record(*slot, record);
+  if (slot != nullptr) store_record(slot, record);
   return slot != nullptr;
 }
 
@@ -248,7 +248,7 @@ void CuckooTable::erase(const Record* record, std::uint64_t hash) {
 }
 
 void CuckooTable::replace(const Record* record, Record* replacement, std::uint64_t hash) {
-  store_record(slot_of(part_for(hash).map, record, hash).address(), replacement);
+  store_record(&slot_of(part_for(hash).map, record, hash).address(), replacement);
 }
 
 void CuckooTable::prefetch_buckets(std::uint64_t hash) const {
