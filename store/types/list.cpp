@@ -89,7 +89,7 @@ void List::push_each(ListEnd end, std::span<const std::string_view> texts) {
   const bool together = chunks_ == nullptr && texts.size() > 1;
   std::size_t bytes = 0;
   for (std::size_t i = 0; together && i < texts.size(); ++i) bytes += ListElement(texts[i]).size();
-  if (!together || entry_.payload().size() + bytes > ListChunks::run_limit) {
+  if (!together || sizeof(PackedCount) + run(0).bytes.size() + bytes > ListChunks::run_limit) {
     for (const std::string_view text : texts) push(end, text);
     return;
   }

@@ -91,6 +91,19 @@ TEST_CASE("list commands answer as Valkey's do") {
   CHECK(differences(script) == "");
 }
 
+TEST_CASE("a new list is packed up to one size, whether pushed at once or one by one") {
+  Rig rig;
+  // With the first element, these come to just under and just over a run.
+  for (std::size_t size = ListChunks::run_limit - 12; size <= ListChunks::run_limit; ++size) {
+    const std::string last(size, 'v');
+    rig.run("DEL together singly");
+    rig.send({"RPUSH", "together", "a", last});
+    rig.run("RPUSH singly a");
+    rig.send({"RPUSH", "singly", last});
+    CHECK(rig.run("OBJECT ENCODING together") == rig.run("OBJECT ENCODING singly"));
+  }
+}
+
 TEST_CASE("a list holds what a deque would as it grows and shrinks") {
   Dice dice(GENERATE(1U, 2U, 3U));
   const std::int64_t balance = heap::balance;
